@@ -1,0 +1,1 @@
+"""Load tests with Locust, and the latency objectives that they check."""

@@ -1,0 +1,1 @@
+"""Everything needed to run a version: file readers, pipelines, engines and the compiler."""

@@ -1,0 +1,1 @@
+"""Data only: the cards and small trained weights of the starter models."""

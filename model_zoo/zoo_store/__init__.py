@@ -1,0 +1,1 @@
+"""The zoo on disk: manifests, versions and atomic publishing."""

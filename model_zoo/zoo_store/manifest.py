@@ -1,0 +1,86 @@
+"""What zooserve knows about one model version: the contents of `manifest.json`."""
+
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from zoo_store.steps import Step
+from zooserve.errors import FailedPrecondition
+from zooserve.tensors import Signature
+
+FORMAT = 1
+
+Precision = Literal["float32", "int8"]
+
+
+class Traits(msgspec.Struct, frozen=True, kw_only=True):
+    """Why each shortcut is unsafe for a signature; `None` where it is safe."""
+
+    not_cached: str | None = None
+    not_batched: str | None = None
+    not_compiled: str | None = None
+
+
+class CompiledCopy(msgspec.Struct, frozen=True, kw_only=True):
+    """A LiteRT copy of one signature that agreed with TensorFlow on the check inputs."""
+
+    file: str
+    precision: Precision
+    largest_error: float
+    # Microseconds for one check input on one thread, and the processor on which they were taken.
+    litert_us: float
+    tensorflow_us: float
+    processor: str
+
+
+class ServedSignature(msgspec.Struct, frozen=True, kw_only=True):
+    """A signature of the SavedModel, and how it may be run."""
+
+    signature: Signature
+    traits: Traits
+    compiled: CompiledCopy | None = None
+
+
+class Interface(msgspec.Struct, frozen=True, kw_only=True):
+    """The names on which callers rely, and which a next version must therefore keep."""
+
+    labels: tuple[str, ...] = ()
+    target: str | None = None
+    columns: tuple[str, ...] = ()
+
+
+class Manifest(msgspec.Struct, frozen=True, kw_only=True):
+    """`task` is the job that trained the version; a user's own SavedModel has none."""
+
+    format: int = FORMAT
+    task: str | None = None
+    architecture: str | None = None
+    preprocessing: Step | None = None
+    interface: Interface = Interface()
+    signatures: dict[str, ServedSignature]
+    # The first metric is the one by which versions are compared.
+    metrics: dict[str, float] = {}
+    provenance: dict[str, str] = {}
+    digest: str = ""
+
+    def write(self, path: Path) -> None:
+        path.write_bytes(msgspec.json.format(msgspec.json.encode(self)) + b"\n")
+
+
+class _Header(msgspec.Struct):
+    format: int
+
+
+def read_manifest(path: Path) -> Manifest:
+    """Raises `FailedPrecondition` if the file is damaged or from a later release."""
+    content = path.read_bytes()
+    try:
+        found = msgspec.json.decode(content, type=_Header).format
+        if found != FORMAT:
+            raise FailedPrecondition(
+                f"{path} has format {found}, and this release reads {FORMAT}: upgrade zooserve"
+            )
+        return msgspec.json.decode(content, type=Manifest)
+    except msgspec.DecodeError as error:
+        raise FailedPrecondition(f"{path} is not a valid manifest: {error}") from error

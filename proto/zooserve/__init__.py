@@ -1,0 +1,1 @@
+"""Talk to a zooserve gateway from Python."""

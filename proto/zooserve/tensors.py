@@ -1,0 +1,59 @@
+"""The tensors that every protocol and engine exchanges, and the signatures that describe them.
+
+A tensor is a NumPy array. A string tensor is an array of dtype `object` whose elements are `bytes`.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Tensors = dict[str, Array]
+
+DEFAULT_SIGNATURE = "serving_default"
+RAW_SIGNATURE = "raw"
+STRING = "string"
+ANY_SIZE = -1
+# An extra string output of `raw`, one per row, present only when some row has something to say.
+NOTES = "notes"
+
+
+class TensorSpec(msgspec.Struct, frozen=True):
+    """A NumPy dtype name or `string`, and a shape; no shape means any rank."""
+
+    dtype: str
+    shape: tuple[int, ...] | None
+
+    def fits(self, shape: tuple[int, ...]) -> bool:
+        if self.shape is None:
+            return True
+        return len(shape) == len(self.shape) and all(
+            wanted in (size, ANY_SIZE) for wanted, size in zip(self.shape, shape, strict=True)
+        )
+
+    def __str__(self) -> str:
+        if self.shape is None:
+            return f"{self.dtype} of any shape"
+        sizes = ("n" if size == ANY_SIZE else str(size) for size in self.shape)
+        return f"{self.dtype} [{','.join(sizes)}]"
+
+
+class Signature(msgspec.Struct, frozen=True):
+    """One way to call a model."""
+
+    inputs: dict[str, TensorSpec]
+    outputs: dict[str, TensorSpec]
+
+
+def dtype_name(tensor: Array) -> str:
+    return STRING if tensor.dtype.hasobject else tensor.dtype.name
+
+
+def strings(values: Iterable[str | bytes]) -> Array:
+    """Make a string vector, encoding text as UTF-8."""
+    return np.fromiter(
+        (value.encode() if isinstance(value, str) else value for value in values), dtype=object
+    )

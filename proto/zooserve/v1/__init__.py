@@ -1,0 +1,1 @@
+"""The `zooserve.v1` gRPC service: its definition and generated messages."""

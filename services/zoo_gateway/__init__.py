@@ -1,0 +1,1 @@
+"""The gateway: one request core behind thin protocols."""
