@@ -12,6 +12,13 @@ HELD_OUT = 0.2
 FEWEST_EXAMPLES = 3
 
 
+class Examples(NamedTuple):
+    """Inputs and their targets, row by row."""
+
+    inputs: Array
+    targets: Array
+
+
 class Split(NamedTuple):
     """Indices of the examples in each part."""
 

@@ -1,0 +1,36 @@
+"""A photo as a classifier's input."""
+
+import cv2
+
+from zoo_runtime.images.decode import decode
+from zoo_store.steps import PhotoStep
+from zooserve.tensors import Array
+
+
+def photo_pixels(data: bytes, step: PhotoStep) -> Array:
+    """The whole picture, on white, stretched to uint8 [height, width, channels]."""
+    image = on_white(decode(data, at_least=(step.height, step.width)))
+    if step.channels == 1:
+        image = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
+    return resize(image, step.height, step.width).reshape(step.height, step.width, step.channels)
+
+
+def on_white(image: Array) -> Array:
+    """RGB as it would look on a white page."""
+    if image.shape[2] == 3:
+        return image
+    alpha = cv2.cvtColor(image[..., 3], cv2.COLOR_GRAY2RGB)
+    ink = cv2.bitwise_not(cv2.cvtColor(image, cv2.COLOR_RGBA2RGB))
+    return cv2.bitwise_not(cv2.multiply(ink, alpha, scale=1 / 255))
+
+
+def resize(image: Array, height: int, width: int) -> Array:
+    """Resize in steps of at most a half, in which linear interpolation skips no pixel.
+
+    `INTER_AREA` does as much in one call, but takes longer than decoding the file did.
+    """
+    while image.shape[:2] != (height, width):
+        rows, columns = image.shape[:2]
+        size = max(width, (columns + 1) // 2), max(height, (rows + 1) // 2)
+        image = cv2.resize(image, size, interpolation=cv2.INTER_LINEAR)
+    return image
