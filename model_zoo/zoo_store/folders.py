@@ -5,9 +5,13 @@ from pathlib import Path
 
 import platformdirs
 
+from zoo_store.zoo import Zoo
 
-def default_zoo() -> Path:
-    return Path(os.environ.get("ZOOSERVE_HOME") or platformdirs.user_data_path("zooserve")) / "zoo"
+
+def open_zoo(path: Path | None) -> Zoo:
+    """The zoo at `path`, or else the user's default one."""
+    home = Path(os.environ.get("ZOOSERVE_HOME") or platformdirs.user_data_path("zooserve"))
+    return Zoo(path or home / "zoo")
 
 
 def cache_folder() -> Path:

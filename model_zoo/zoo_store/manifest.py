@@ -28,6 +28,8 @@ class CompiledCopy(msgspec.Struct, frozen=True, kw_only=True):
     file: str
     precision: Precision
     largest_error: float
+    # Rows to run at once; above 1 only where that was faster and gave the very same bits.
+    block_rows: int = 1
     # Microseconds for one check input on one thread, and the processor on which they were taken.
     litert_us: float
     tensorflow_us: float

@@ -3,7 +3,8 @@
 A tensor is a NumPy array. A string tensor is an array of dtype `object` whose elements are `bytes`.
 """
 
-from collections.abc import Iterable
+import functools
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import msgspec
@@ -42,14 +43,25 @@ class TensorSpec(msgspec.Struct, frozen=True):
 
 
 class Signature(msgspec.Struct, frozen=True):
-    """One way to call a model."""
+    """One way to call a model. The `optional` inputs have defaults."""
 
     inputs: dict[str, TensorSpec]
     outputs: dict[str, TensorSpec]
+    optional: tuple[str, ...] = ()
 
 
-def dtype_name(tensor: Array) -> str:
-    return STRING if tensor.dtype.hasobject else tensor.dtype.name
+@functools.cache  # NumPy works a dtype's name out anew each time, which takes microseconds
+def dtype_name(dtype: np.dtype[Any]) -> str:
+    return STRING if dtype.hasobject else dtype.name
+
+
+@functools.cache
+def numpy_dtype(name: str) -> np.dtype[Any]:
+    if name == "bfloat16":
+        import ml_dtypes
+
+        return np.dtype(ml_dtypes.bfloat16)
+    return np.dtype(object if name == STRING else name)
 
 
 def strings(values: Iterable[str | bytes]) -> Array:
@@ -57,3 +69,17 @@ def strings(values: Iterable[str | bytes]) -> Array:
     return np.fromiter(
         (value.encode() if isinstance(value, str) else value for value in values), dtype=object
     )
+
+
+def row_count(tensors: Tensors) -> int:
+    return len(next(iter(tensors.values())))
+
+
+def take_rows(tensors: Tensors, start: int, stop: int) -> Tensors:
+    return {name: tensor[start:stop] for name, tensor in tensors.items()}
+
+
+def join_rows(parts: Sequence[Tensors]) -> Tensors:
+    if len(parts) == 1:
+        return parts[0]
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}

@@ -1,0 +1,120 @@
+"""An object that lives in a child process, which ends when its parent does, however that ends.
+
+This keeps TensorFlow's memory, start-up time and crashes out of the gateway.
+"""
+
+import os
+import pkgutil
+import queue
+import socket
+import subprocess
+import sys
+import threading
+from collections.abc import Mapping
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from typing import Any, Self
+
+from zooserve.errors import Internal, Unavailable, ZooserveError
+
+_EXIT_SECONDS = 30
+
+
+class ChildDied(Unavailable):
+    """The process ended before it answered."""
+
+
+class Child:
+    """Hosts `module:name`, or what calling it returns, and takes up to `lanes` calls at once.
+
+    The child starts at once and constructs its object in the background; the first call waits for
+    that. If the object has a `close` method, the child calls it before it exits.
+    """
+
+    def __init__(
+        self, target: str, *args: Any, lanes: int = 1, env: Mapping[str, str] | None = None
+    ) -> None:
+        ours, theirs = zip(*(socket.socketpair() for _ in range(lanes)), strict=True)
+        descriptors = [end.fileno() for end in theirs]
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", __name__, *map(str, descriptors)],
+            stdin=subprocess.PIPE,  # never written: its closing tells the child to exit
+            pass_fds=descriptors,
+            env=env,
+            start_new_session=True,  # Ctrl-C is for the parent, which stops things in order
+        )
+        for end in theirs:
+            end.close()
+        connections = [Connection(end.detach()) for end in ours]
+        connections[0].send((target, args))
+        self._lanes: queue.SimpleQueue[Connection] = queue.SimpleQueue()
+        for connection in connections:
+            self._lanes.put(connection)
+
+    def call(self, method: str, *args: Any) -> Any:
+        """Raises what the method or the constructor raised, or `ChildDied`."""
+        lane = self._lanes.get()
+        try:
+            lane.send((method, args))
+            result = lane.recv()
+        except (EOFError, OSError) as error:
+            code = self._process.wait()
+            raise ChildDied(f"the worker process ended with exit code {code}") from error
+        finally:
+            self._lanes.put(lane)
+        if isinstance(result, ZooserveError):
+            raise result
+        return result
+
+    def close(self) -> None:
+        try:
+            self._process.communicate(timeout=_EXIT_SECONDS)
+        except subprocess.TimeoutExpired:
+            self._process.kill()
+            self._process.wait()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def call_in_child(module: str, function: str, *args: Any) -> Any:
+    with Child(module) as child:
+        return child.call(function, *args)
+
+
+def _attempt(function: Any, *args: Any) -> Any:
+    try:
+        return function(*args)
+    except ZooserveError as error:
+        return error
+    except Exception as error:  # another library's exception may not survive pickling
+        return Internal(f"{type(error).__name__}: {error}")
+
+
+def _construct(target: str, args: tuple[Any, ...]) -> Any:
+    hosted = pkgutil.resolve_name(target)
+    return hosted(*args) if callable(hosted) else hosted
+
+
+def _answer(hosted: Any, lane: Connection) -> None:
+    with suppress(EOFError, OSError):
+        while True:
+            method, args = lane.recv()
+            failed = isinstance(hosted, ZooserveError)
+            lane.send(hosted if failed else _attempt(getattr(hosted, method), *args))
+
+
+def _host(lanes: list[Connection]) -> None:
+    hosted = _attempt(_construct, *lanes[0].recv())
+    for lane in lanes:
+        threading.Thread(target=_answer, args=(hosted, lane), daemon=True).start()
+    sys.stdin.read()
+    _attempt(getattr(hosted, "close", tuple))
+    os._exit(0)  # without waiting for calls whose caller is gone
+
+
+if __name__ == "__main__":
+    _host([Connection(int(descriptor)) for descriptor in sys.argv[1:]])

@@ -1,0 +1,79 @@
+"""Runs a SavedModel as TensorFlow Serving does: in a session, whichever TensorFlow wrote it."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+from tensorflow.core.protobuf import config_pb2
+
+from zooserve.errors import FailedPrecondition, ZooserveError, error_for_status
+from zooserve.tensors import Tensors
+
+_STATUS_NAMES = {
+    getattr(tf.errors, name): name
+    for name in ("INVALID_ARGUMENT", "OUT_OF_RANGE", "FAILED_PRECONDITION", "NOT_FOUND")
+    + ("UNIMPLEMENTED", "RESOURCE_EXHAUSTED", "INTERNAL")
+}
+# Markers meant for Python's traceback machinery, not for a client.
+_NODE_MARKER = re.compile(r"\s*(\[\[.*?\]\]|\{\{function_node \S+\}\})", re.DOTALL)
+
+
+class TensorFlowEngine:
+    """Safe to call from several threads. Raises `FailedPrecondition` if the model will not load."""
+
+    def __init__(self, path: Path, tags: tuple[str, ...] = ("serve",)) -> None:
+        config = config_pb2.ConfigProto(allow_soft_placement=True)
+        config.gpu_options.allow_growth = True
+        self._session = tf.compat.v1.Session(graph=tf.Graph(), config=config)
+        try:
+            with self._session.graph.as_default():
+                graph = tf.compat.v1.saved_model.load(self._session, tags, str(path))
+        except (tf.errors.OpError, OSError, RuntimeError, KeyError, ValueError) as error:
+            raise FailedPrecondition(f"TensorFlow cannot load it: {_load_fault(error)}") from error
+        self._signatures = dict(graph.signature_def.items())
+        self._callables: dict[tuple[str, tuple[str, ...]], Callable[..., list[Any]]] = {}
+
+    def run(self, signature: str, inputs: Tensors, outputs: tuple[str, ...] = ()) -> Tensors:
+        """Compute the named outputs, or all of them."""
+        definition = self._signatures[signature]
+        outputs = outputs or tuple(sorted(definition.outputs))
+        feeds = [
+            np.asarray(inputs[name], order="C")
+            if name in inputs
+            else tf.make_ndarray(definition.defaults[name])
+            for name in sorted(definition.inputs)
+        ]
+        try:
+            results = self._callable(signature, outputs)(*feeds)
+        except tf.errors.OpError as error:
+            raise _translate(error) from error
+        return {
+            name: np.asarray(result, dtype=object if isinstance(result, bytes) else None)
+            for name, result in zip(outputs, results, strict=True)
+        }
+
+    def _callable(self, signature: str, outputs: tuple[str, ...]) -> Callable[..., list[Any]]:
+        if (signature, outputs) not in self._callables:
+            definition = self._signatures[signature]
+            options = config_pb2.CallableOptions(
+                feed=[definition.inputs[name].name for name in sorted(definition.inputs)],
+                fetch=[definition.outputs[name].name for name in outputs],
+            )
+            # The public `Session.run` is slower, and checks shapes that TensorFlow Serving does not.
+            self._callables[signature, outputs] = self._session._make_callable_from_options(options)
+        return self._callables[signature, outputs]
+
+
+def _translate(error: Any) -> ZooserveError:
+    status = _STATUS_NAMES.get(error.error_code, "UNKNOWN")
+    return error_for_status(status, _NODE_MARKER.sub("", error.message).strip())
+
+
+def _load_fault(error: Exception) -> str:
+    if missing := re.search(r"Op type not registered '(\w+)'", str(error)):
+        return f"it needs the custom op {missing[1]}, which this TensorFlow does not have"
+    text = getattr(error, "message", str(error)).rpartition("Graph execution error:")[2]
+    return _NODE_MARKER.sub("", text).strip().partition("\nOriginal stack trace")[0][-400:]

@@ -1,0 +1,88 @@
+"""Runs a version's signatures, each on the engine chosen for it."""
+
+import threading
+from collections.abc import Callable
+from typing import Protocol
+
+import numpy as np
+
+from zoo_runtime.engines.litert import LiteRtEngine
+from zoo_runtime.servable import Servable
+from zoo_store.steps.image import ImageStep
+from zooserve.errors import InvalidInput
+from zooserve.tensors import DEFAULT_SIGNATURE, Tensors
+
+
+class Reference(Protocol):
+    """TensorFlow, in this process or another."""
+
+    def run(self, signature: str, inputs: Tensors, outputs: tuple[str, ...] = ()) -> Tensors: ...
+
+
+def tensorflow_in_process(servable: Servable) -> Reference:
+    from zoo_runtime.engines.tensorflow import TensorFlowEngine
+
+    return TensorFlowEngine(servable.version.path, servable.tags)
+
+
+class Runner:
+    """Safe to call from several threads. TensorFlow is started only if something needs it."""
+
+    def __init__(
+        self,
+        servable: Servable,
+        start_tensorflow: Callable[[Servable], Reference] = tensorflow_in_process,
+    ) -> None:
+        self._servable = servable
+        self._start_tensorflow = start_tensorflow
+        self._starting = threading.Lock()
+        self._reference: Reference | None = None
+        self._copies = {
+            name: LiteRtEngine(
+                servable.extras / copy.file, None if served.traits.not_batched else copy.block_rows
+            )
+            for name, served in servable.manifest.signatures.items()
+            if (copy := servable.copy(name))
+        }
+        if len(self._copies) < len(servable.manifest.signatures):
+            self._tensorflow()
+
+    def run(self, signature: str, inputs: Tensors, outputs: tuple[str, ...] = ()) -> Tensors:
+        """Compute at least the named outputs; all of them if none is named."""
+        try:
+            answer = self.run_compiled(signature, inputs)
+        except InvalidInput:
+            if self._servable.manifest.task:
+                raise
+            answer = None  # a user's own model is refused only by TensorFlow itself
+        if answer is not None:
+            return answer
+        return self._tensorflow().run(signature, self._scale_pixels(signature, inputs), outputs)
+
+    def run_compiled(self, signature: str, inputs: Tensors) -> Tensors | None:
+        """The compiled copy's answer, or `None` if these inputs are not for it."""
+        specs = self._servable.manifest.signatures[signature].signature.inputs
+        if signature not in self._copies or not all(
+            tensor.size and specs[name].fits(tensor.shape) for name, tensor in inputs.items()
+        ):
+            return None
+        return self._copies[signature].run(self._scale_pixels(signature, inputs))
+
+    def _scale_pixels(self, signature: str, inputs: Tensors) -> Tensors:
+        """Pixels from the `raw` signature travel as uint8, a quarter of the size of floats."""
+        manifest = self._servable.manifest
+        step = manifest.preprocessing
+        if signature != DEFAULT_SIGNATURE or not isinstance(step, ImageStep):
+            return inputs
+        [(name, pixels)] = inputs.items()
+        wanted = manifest.signatures[signature].signature.inputs[name].dtype
+        if pixels.dtype != np.uint8 or wanted == "uint8":
+            return inputs
+        scaled = pixels * np.float32(step.scale) + np.float32(step.offset)
+        return {name: scaled.astype(wanted, copy=False)}
+
+    def _tensorflow(self) -> Reference:
+        with self._starting:
+            if self._reference is None:
+                self._reference = self._start_tensorflow(self._servable)
+            return self._reference

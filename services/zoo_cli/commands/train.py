@@ -1,0 +1,66 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from zoo_cli.options import zoo_option
+from zoo_cli.terminal import format_number, print_table
+from zoo_training.jobs import ARCHITECTURES
+
+_CHOICES = "; ".join(f"{job}: {', '.join(names)}" for job, names in ARCHITECTURES.items())
+
+
+@click.command("train")
+@click.argument("job", type=click.Choice(list(ARCHITECTURES)))
+@click.option(
+    "--data",
+    type=click.Path(exists=True, path_type=Path),
+    help="Your file or folder.  [default: download the job's public set]",
+)
+@click.option("--arch", help=f"The architecture; each job's first is its default. {_CHOICES}.")
+@click.option("--name", help="The model's name in the zoo.  [default: the job's]")
+@zoo_option
+@click.option("--epochs", type=click.IntRange(min=0), help="Passes over the training data.")
+@click.option("--batch-size", type=click.IntRange(min=1), help="Examples per step.")
+@click.option("--learning-rate", type=click.FloatRange(0, min_open=True), help="The peak rate.")
+@click.option("--optimizer", "--optimiser", help="A Keras optimiser, such as adam or sgd.")
+@click.option("--seed", type=click.IntRange(0, 2**31 - 1), default=0, help="Makes a run repeat.")
+@click.option("--target", metavar="COLUMN", help="salary: the column to predict.")
+@click.option("--drop", metavar="COLUMN", multiple=True, help="salary: a column to leave out.")
+@click.option(
+    "--ordered",
+    metavar="COLUMN[=LOW,...,HIGH]",
+    multiple=True,
+    help="salary: a column whose categories have an order.",
+)
+@click.option("--save-starter", type=click.Path(file_okay=False, path_type=Path), hidden=True)
+def command(
+    job: str,
+    data: Path | None,
+    arch: str | None,
+    name: str | None,
+    zoo_path: Path | None,
+    save_starter: Path | None,
+    **choices: Any,
+) -> None:
+    """Train a model and publish it as the next version."""
+    if job != "salary" and any(choices[flag] for flag in ("target", "drop", "ordered")):
+        raise click.UsageError("--target, --drop and --ordered are for the salary job only")
+
+    from zoo_store.folders import open_zoo
+    from zoo_store.version import REPORT
+    from zoo_training.job import Options
+    from zoo_training.runner import train
+
+    options = Options(architecture=arch or ARCHITECTURES[job][0], **choices)
+    version = train(job, open_zoo(zoo_path), name or job, data, options, save_starter)
+    manifest = version.manifest()
+    assert manifest is not None
+    click.echo(f"Published {version} in {version.path}")
+    print_table(
+        [
+            *((metric, format_number(value)) for metric, value in manifest.metrics.items()),
+            ("report", str(version.extras / REPORT)),
+            ("logs", f"tensorboard --logdir {version.path.parent / 'logs'}"),
+        ]
+    )
