@@ -1,9 +1,10 @@
 """What zooserve knows about one model version: the contents of `manifest.json`."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
 import msgspec
+from msgspec.structs import replace
 
 from zoo_store.steps import Step
 from zooserve.errors import FailedPrecondition
@@ -42,6 +43,9 @@ class ServedSignature(msgspec.Struct, frozen=True, kw_only=True):
     signature: Signature
     traits: Traits
     compiled: CompiledCopy | None = None
+
+    def without_copy(self, reason: str) -> Self:
+        return replace(self, compiled=None, traits=replace(self.traits, not_compiled=reason))
 
 
 class Interface(msgspec.Struct, frozen=True, kw_only=True):

@@ -1,7 +1,6 @@
 """Turns a recipe into a complete version: SavedModel, compiled copy, checks and manifest."""
 
 from collections.abc import Callable
-from importlib import metadata
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +11,10 @@ from zoo_runtime.checks import Check, write_checks
 from zoo_runtime.compiler import Compiler, NotCompiled
 from zoo_runtime.engines.tensorflow import TensorFlowEngine
 from zoo_runtime.predictor import Predictor
+from zoo_runtime.sealing import seal
 from zoo_runtime.servable import Servable
 from zoo_store.manifest import Manifest, Precision, ServedSignature, Traits
-from zoo_store.version import CHECKS, EXTRAS, MANIFEST, Version, content_digest
+from zoo_store.version import CHECKS, EXTRAS, Version
 from zoo_training.job import Graph, Job, Recipe
 from zoo_training.progress import say
 from zooserve.tensors import ANY_SIZE, DEFAULT_SIGNATURE, Signature, TensorSpec
@@ -69,7 +69,7 @@ class Export:
             served = replace(served, compiled=copy, traits=Traits())
         except NotCompiled as reason:
             say(f"No {precision} copy: {reason}")
-            served = replace(served, compiled=None, traits=Traits(not_compiled=str(reason)))
+            served = served.without_copy(str(reason))
         self.manifest = replace(self.manifest, signatures={DEFAULT_SIGNATURE: served})
 
     def compile_best(self, validate: Callable[[Predictor], float] | None) -> None:
@@ -85,15 +85,9 @@ class Export:
         self.compile("float32")
 
     def seal(self, metrics: dict[str, float], provenance: dict[str, str]) -> Manifest:
-        """Write the manifest, after which no file but the report may change."""
-        versions = {name: metadata.version(name) for name in ("zooserve", "tensorflow")}
-        self.manifest = replace(
-            self.manifest,
-            metrics={name: float(value) for name, value in metrics.items()},
-            provenance=provenance | versions,
-            digest=content_digest(self._draft),
-        )
-        self.manifest.write(self.extras / MANIFEST)
+        scores = {name: float(value) for name, value in metrics.items()}
+        described = replace(self.manifest, metrics=scores, provenance=provenance)
+        self.manifest = seal(self._draft, described)
         return self.manifest
 
 

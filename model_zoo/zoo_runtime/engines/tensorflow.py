@@ -30,10 +30,10 @@ class TensorFlowEngine:
         self._session = tf.compat.v1.Session(graph=tf.Graph(), config=config)
         try:
             with self._session.graph.as_default():
-                graph = tf.compat.v1.saved_model.load(self._session, tags, str(path))
+                self.meta_graph = tf.compat.v1.saved_model.load(self._session, tags, str(path))
         except (tf.errors.OpError, OSError, RuntimeError, KeyError, ValueError) as error:
             raise FailedPrecondition(f"TensorFlow cannot load it: {_load_fault(error)}") from error
-        self._signatures = dict(graph.signature_def.items())
+        self._signatures = dict(self.meta_graph.signature_def.items())
         self._callables: dict[tuple[str, tuple[str, ...]], Callable[..., list[Any]]] = {}
 
     def run(self, signature: str, inputs: Tensors, outputs: tuple[str, ...] = ()) -> Tensors:
