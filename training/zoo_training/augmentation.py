@@ -13,12 +13,14 @@ class Augmentation:
     """The largest change of each kind, in either direction; all are applied in one warp.
 
     `rotation` and `shear` are in degrees; `zoom` and `shift` are fractions of a side, and together
-    make a random crop. What comes into view is a mirror image of the edge, or else black.
+    make a random crop; `stretch` zooms the width alone. What comes into view is a mirror image of
+    the edge, or else black.
     """
 
     rotation: float = 0
     shear: float = 0
     zoom: float = 0
+    stretch: float = 0
     shift: float = 0
     flip: bool = False
     mirror_edges: bool = False
@@ -40,6 +42,8 @@ class Augmentation:
         slant = angle + np.radians(random.uniform(-self.shear, self.shear, count))
         linear = np.array([[np.cos(angle), -np.sin(slant)], [np.sin(angle), np.cos(slant)]])
         linear *= 1 + random.uniform(-self.zoom, self.zoom, count)
+        if self.stretch:
+            linear[:, 0] *= 1 + random.uniform(-self.stretch, self.stretch, count)
         if self.flip:
             linear[:, 0] *= random.choice([-1, 1], count)
         linear = linear.transpose(2, 0, 1)
