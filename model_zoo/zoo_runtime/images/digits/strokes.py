@@ -1,0 +1,72 @@
+"""Picking out the marks that make up the character, from among specks and stray marks."""
+
+import cv2
+import numpy as np
+
+from zoo_runtime.images.digits.ink import Ink
+from zoo_runtime.images.digits.masks import square
+from zooserve.tensors import Array
+
+# A mark is a speck if it is shorter than this, in pixels or as a share of the picture.
+_SHORTEST_PIXELS = 6
+_SHORTEST_SHARE = 0.03
+_MOST_MARKS = 40
+
+
+def find_strokes(ink: Ink) -> Array | None:
+    """The character alone, cropped and at full contrast (uint8); `None` if there is none."""
+    strength = ink.strength
+    floor = max(ink.noise, 0.22 * int(strength.max()))
+    # Half the nearby peak is a stroke's true edge, also where the pen pressed lightly.
+    nearby = cv2.dilate(strength, square(max(strength.shape) / 50))
+    mask = cv2.compare(strength, floor, cv2.CMP_GT)
+    mask &= cv2.compare(strength, nearby // 3, cv2.CMP_GT)
+    left, top, width, height = cv2.boundingRect(mask)
+    if not width:
+        return None
+    window = np.s_[top : top + height, left : left + width]
+    count, labels, stats, _ = cv2.connectedComponentsWithStats(mask[window])
+    strength, nearby = strength[window], nearby[window]
+    inked = labels > 0
+    masses = np.bincount(labels[inked], strength[inked], count)
+    starts = stats[:, :2] + (left, top)
+    marks = _character(starts, starts + stats[:, 2:4], masses, stats[:, 4], ink)
+    if not marks:
+        return None
+    chosen = np.zeros(count, np.uint8)
+    chosen[marks] = 255
+    mask = chosen[labels]
+    left, top, width, height = cv2.boundingRect(mask)
+    strokes = cv2.divide(strength, nearby, scale=255) & mask
+    return strokes[top : top + height, left : left + width]
+
+
+def _character(starts: Array, ends: Array, masses: Array, areas: Array, ink: Ink) -> list[int]:
+    """The weightiest mark that is no speck, and those near enough to be more of its strokes."""
+    size = np.array(ink.strength.shape[::-1])
+    extents = ends - starts
+    lengths = extents.max(axis=1)
+    # What runs off the picture, or lies far from its middle, is seldom what it was taken of.
+    cut_off = ((starts == 0) | (ends == size)).any(axis=1)
+    off_centre = np.abs((starts + ends) / size - 1).max(axis=1)
+    weights = masses * np.where(cut_off, 0.3, 1) * (1 - 0.8 * off_centre**2)
+    is_dot = (areas > 0.6 * lengths**2) & (lengths < 0.15 * size.max())
+    is_speck = is_dot | (lengths < max(_SHORTEST_PIXELS, _SHORTEST_SHARE * size.max()))
+    weights[is_speck | (masses < 1.6 * ink.noise * areas)] = 0
+    main = int(weights.argmax())
+    if not weights[main]:
+        return []
+    marks, start, end = [main], starts[main], ends[main]
+    others = [int(i) for i in np.argsort(-masses)[:_MOST_MARKS] if i not in (0, main)]
+    while others:
+        reach = (end - start).max()
+        gaps = np.maximum(starts[others] - end, start - ends[others]).max(axis=1)
+        # The larger a mark, the further away it may be: the bar of a 5, but not a speck.
+        shares = masses[others] / masses[marks].sum()
+        belongs = (shares > 0.02) & (gaps < reach * np.minimum(0.45, 1.8 * shares))
+        belongs &= cut_off[main] | ~cut_off[others] | (lengths[others] < reach)
+        if not belongs.any():
+            break
+        marks.append(others.pop(int(belongs.argmax())))
+        start, end = starts[marks].min(axis=0), ends[marks].max(axis=0)
+    return marks
