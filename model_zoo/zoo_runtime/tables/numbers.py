@@ -106,7 +106,7 @@ def parse_numbers(
             for cell, shape in zip(bare, shapes, strict=True)
         ]
     )
-    for row in np.flatnonzero(np.isinf(values)):
+    for row in np.flatnonzero(np.isinf(values)).tolist():
         raise InvalidInput(f"{locate(row)}: {quoted(cells[row])} is not a finite number")
     return values
 

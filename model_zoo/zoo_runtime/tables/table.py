@@ -2,10 +2,11 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cached_property
 from operator import itemgetter
 from pathlib import Path
 
-from zoo_runtime.tables.cells import listed, name_key, quoted
+from zoo_runtime.tables.cells import is_gap, listed, name_key, quoted
 from zoo_runtime.tables.header import find_header
 from zoo_runtime.tables.numbers import COMMA, POINT, is_number, parse_numbers, proven_marks
 from zoo_runtime.tables.records import Records, read_records
@@ -31,9 +32,16 @@ class Table:
     def names(self) -> list[str]:
         return [name for name in self.header if name]
 
+    @cached_property
+    def _names_by_key(self) -> dict[str, list[str]]:
+        names: dict[str, list[str]] = {}
+        for name in self.names:
+            names.setdefault(name_key(name), []).append(name)
+        return names
+
     def find(self, name: str) -> str:
         """The header's spelling of a name. Raises `InvalidInput` unless one column has it."""
-        found = [candidate for candidate in self.names if name_key(candidate) == name_key(name)]
+        found = self._names_by_key.get(name_key(name))
         if not found:
             raise InvalidInput(
                 f"{self.path} has no column {quoted(name)}; its columns are {listed(self.names)}"
@@ -45,16 +53,23 @@ class Table:
     def cells(self, name: str) -> list[str]:
         return _column(self.body.rows, self.header.index(self.find(name)))
 
+    def gaps(self, name: str) -> list[bool]:
+        cells = self.cells(name)
+        gaps = set(filter(is_gap, set(cells)))
+        return [cell in gaps for cell in cells]
+
     def numbers(self, name: str) -> Array:
         """The column as float64, with NaN for gaps. Raises `InvalidInput`, naming the line."""
         return parse_numbers(
-            self.cells(name), lambda row: self.locate(name, row), self._usual_marks
+            self.cells(name), lambda row: self.locate(name, row), lambda: self.usual_marks
         )
 
     def locate(self, name: str, row: int) -> str:
         return f"{self.path}, line {self.body.lines[row]}, column {quoted(self.find(name))}"
 
-    def _usual_marks(self) -> set[str]:
+    @cached_property
+    def usual_marks(self) -> set[str]:
+        """The decimal marks that the file as a whole suggests."""
         columns = (_column(self.body.rows, index) for index in range(len(self.header)))
         proven = {mark for cells in columns for mark in proven_marks(cells)}
         # Where the comma is the decimal mark, programs separate fields by something else.
