@@ -1,1 +1,30 @@
-"""Talk to a zooserve gateway from Python."""
+"""Talk to a zooserve gateway from Python. Nothing here imports TensorFlow or Ray."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from zooserve.errors import ZooserveError
+
+if TYPE_CHECKING:
+    from zooserve.client import AsyncClient, Client, Reply
+    from zooserve.inputs import Batch, Classification, Image, Row, TextPair
+
+__all__ = [
+    "AsyncClient",
+    "Batch",
+    "Classification",
+    "Client",
+    "Image",
+    "Reply",
+    "Row",
+    "TextPair",
+    "ZooserveError",
+]
+
+
+def __getattr__(name: str) -> Any:
+    """Load gRPC and NumPy on first use, since every part of zooserve imports this package."""
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    module = "client" if name in ("AsyncClient", "Client", "Reply") else "inputs"
+    return getattr(importlib.import_module(f"{__name__}.{module}"), name)

@@ -17,6 +17,10 @@ Tensors = dict[str, Array]
 DEFAULT_SIGNATURE = "serving_default"
 RAW_SIGNATURE = "raw"
 STRING = "string"
+DTYPES = (
+    *("float16", "bfloat16", "float32", "float64", "complex64", "complex128"),
+    *("int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64", "bool", STRING),
+)
 ANY_SIZE = -1
 # An extra string output of `raw`, one per row, present only when some row has something to say.
 NOTES = "notes"
@@ -31,9 +35,13 @@ class TensorSpec(msgspec.Struct, frozen=True):
     def fits(self, shape: tuple[int, ...]) -> bool:
         if self.shape is None:
             return True
-        return len(shape) == len(self.shape) and all(
-            wanted in (size, ANY_SIZE) for wanted, size in zip(self.shape, shape, strict=True)
-        )
+        if len(shape) != len(self.shape):
+            return False
+        # A plain loop, because every call passes through here and a generator costs twice as much.
+        for wanted, size in zip(self.shape, shape):  # noqa: B905
+            if wanted != size and wanted != ANY_SIZE:
+                return False
+        return True
 
     def __str__(self) -> str:
         if self.shape is None:

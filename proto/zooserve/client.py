@@ -1,0 +1,223 @@
+"""Clients for a zooserve gateway, blocking and asyncio.
+
+>>> with Client("127.0.0.1:8500") as client:
+...     client.predict("cat-dog", Image("photo.jpg")).result.label
+'dog'
+"""
+
+from collections import deque
+from collections.abc import AsyncIterable, AsyncIterator, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, Generic, Self
+
+import grpc
+
+from zooserve.defaults import DEFAULT_ADDRESS
+from zooserve.errors import Unavailable, ZooserveError, error_for_status
+from zooserve.inputs import Input, Result
+from zooserve.v1 import inference_pb2 as pb
+
+DEFAULT_TIMEOUT = 30.0
+STREAM_TIMEOUT = 3600.0
+_SERVICE = "/zooserve.v1.Inference"
+
+
+@dataclass(frozen=True)
+class Reply(Generic[Result]):
+    """`cache` is `memory`, `redis`, `shared`, `miss` or `off`."""
+
+    result: Result
+    model: str
+    version: int
+    cache: str
+    note: str
+
+    @property
+    def cache_hit(self) -> bool:
+        return self.cache not in ("miss", "off")
+
+
+class _Exchange(Generic[Result]):
+    """Turns inputs into requests, and their responses, in the same order, into replies."""
+
+    def __init__(self, model: str, version: int | str | None) -> None:
+        self._model = model
+        self._version = version
+        self._unanswered: deque[type[Input[Result]]] = deque()
+        # gRPC would report a failure of the caller's iterator as a bare cancellation.
+        self.input_failure: Exception | None = None
+
+    def request(self, item: Input[Result]) -> pb.PredictRequest:
+        request = pb.PredictRequest(model=self._model)
+        if isinstance(self._version, str):
+            request.label = self._version
+        elif self._version is not None:
+            request.version = self._version
+        item.write(request)
+        self._unanswered.append(type(item))
+        return request
+
+    def reply(self, response: pb.PredictResponse) -> Reply[Result]:
+        result = self._unanswered.popleft().read(response)
+        return Reply(result, response.model, response.version, response.cache, response.note)
+
+    def outcome(self, response: pb.PredictResponse) -> Reply[Result] | ZooserveError:
+        if not response.HasField("error"):
+            return self.reply(response)
+        self._unanswered.popleft()
+        return error_for_status(response.error.status, response.error.message)
+
+    @contextmanager
+    def reading_inputs(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            self.input_failure = error
+
+
+class _Connection:
+    """The channel and its methods; `_grpc` is the blocking or the asyncio half of gRPC."""
+
+    _grpc: Any
+
+    def __init__(
+        self,
+        address: str = DEFAULT_ADDRESS,
+        *,
+        timeout: float = DEFAULT_TIMEOUT,
+        credentials: grpc.ChannelCredentials | None = None,
+    ) -> None:
+        self._address = address
+        self._timeout = timeout
+        options = [("grpc.max_receive_message_length", -1)]
+        self._channel = (
+            self._grpc.secure_channel(address, credentials, options)
+            if credentials
+            else self._grpc.insecure_channel(address, options)
+        )
+        codecs = (pb.PredictRequest.SerializeToString, pb.PredictResponse.FromString)
+        self._predict = self._channel.unary_unary(f"{_SERVICE}/Predict", *codecs)
+        self._stream = self._channel.stream_stream(f"{_SERVICE}/PredictStream", *codecs)
+        self._list = self._channel.unary_unary(
+            f"{_SERVICE}/ListModels",
+            pb.ListModelsRequest.SerializeToString,
+            pb.ListModelsResponse.FromString,
+        )
+
+    @contextmanager
+    def _our_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except grpc.RpcError as error:
+            details = error.details() or ""
+            if details.startswith("failed to connect"):
+                cause = details.rpartition(": ")[2]
+                raise Unavailable(
+                    f"no server answers at {self._address} ({cause}); is `zooserve serve` running?"
+                ) from None
+            raise error_for_status(error.code().name, details) from None
+
+
+class Client(_Connection):
+    """Every method raises a `ZooserveError`. `version` is a number, a label, or the newest."""
+
+    _grpc = grpc
+
+    def predict(
+        self, model: str, item: Input[Result], *, version: int | str | None = None
+    ) -> Reply[Result]:
+        exchange = _Exchange[Result](model, version)
+        with self._our_errors():
+            return exchange.reply(self._predict(exchange.request(item), timeout=self._timeout))
+
+    def stream(
+        self,
+        model: str,
+        items: Iterable[Input[Result]],
+        *,
+        version: int | str | None = None,
+        timeout: float = STREAM_TIMEOUT,
+    ) -> Iterator[Reply[Result] | ZooserveError]:
+        """Yield each item's reply, or its error, in order. `timeout` is for the whole stream."""
+        exchange = _Exchange[Result](model, version)
+
+        def requests() -> Iterator[pb.PredictRequest]:
+            with exchange.reading_inputs():
+                yield from map(exchange.request, items)
+
+        with self._our_errors():
+            yield from map(exchange.outcome, self._stream(requests(), timeout=timeout))
+        if exchange.input_failure:
+            raise exchange.input_failure
+
+    def models(self, name: str = "") -> list[pb.ModelInfo]:
+        """The versions of one model, or of all, newest first."""
+        with self._our_errors():
+            return list(self._list(pb.ListModelsRequest(model=name), timeout=self._timeout).models)
+
+    def close(self) -> None:
+        self._channel.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+class AsyncClient(_Connection):
+    """`Client` for asyncio. Create it inside the running event loop."""
+
+    _grpc = grpc.aio
+
+    async def predict(
+        self, model: str, item: Input[Result], *, version: int | str | None = None
+    ) -> Reply[Result]:
+        exchange = _Exchange[Result](model, version)
+        with self._our_errors():
+            response = await self._predict(exchange.request(item), timeout=self._timeout)
+        return exchange.reply(response)
+
+    async def stream(
+        self,
+        model: str,
+        items: Iterable[Input[Result]] | AsyncIterable[Input[Result]],
+        *,
+        version: int | str | None = None,
+        timeout: float = STREAM_TIMEOUT,  # noqa: ASYNC109  (gRPC sends it to the server)
+    ) -> AsyncIterator[Reply[Result] | ZooserveError]:
+        exchange = _Exchange[Result](model, version)
+
+        async def requests() -> AsyncIterator[pb.PredictRequest]:
+            with exchange.reading_inputs():
+                if isinstance(items, AsyncIterable):
+                    async for item in items:
+                        yield exchange.request(item)
+                else:
+                    for item in items:
+                        yield exchange.request(item)
+
+        call = self._stream(requests(), timeout=timeout)
+        try:
+            with self._our_errors():
+                async for response in call:
+                    yield exchange.outcome(response)
+        finally:
+            call.cancel()
+        if exchange.input_failure:
+            raise exchange.input_failure
+
+    async def models(self, name: str = "") -> list[pb.ModelInfo]:
+        with self._our_errors():
+            response = await self._list(pb.ListModelsRequest(model=name), timeout=self._timeout)
+        return list(response.models)
+
+    async def close(self) -> None:
+        await self._channel.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()

@@ -1,0 +1,3 @@
+"""Limits that clients and servers share."""
+
+MAX_MESSAGE_BYTES = 64 << 20
