@@ -59,16 +59,12 @@ def read_folders(root: Path, seed: int, usual_labels: Sequence[str] = ()) -> Ima
     def select(rows: Array) -> list[LabelledFile]:
         return [train[row] for row in rows]
 
-    match held_out:
-        case []:
-            return ImageFolders(labels, *map(select, split(targets, seed)))
-        case [test]:
-            kept, validation = hold_out(targets, seed)
-            return ImageFolders(labels, select(kept), select(validation), test)
-        case _:
-            return ImageFolders(
-                labels, select(np.random.default_rng(seed).permutation(len(train))), *held_out
-            )
+    if not held_out:
+        return ImageFolders(labels, *map(select, split(targets, seed)))
+    if len(held_out) == 1:
+        return ImageFolders(labels, *map(select, hold_out(targets, seed)), *held_out)
+    shuffled = np.random.default_rng(seed).permutation(len(train))
+    return ImageFolders(labels, select(shuffled), *held_out)
 
 
 def read_test_files(root: Path, labels: Sequence[str]) -> list[LabelledFile]:
@@ -123,8 +119,8 @@ def _unwrap(folder: Path, labels: Sequence[str]) -> list[Path]:
 
 
 def _labels(folders: list[Path], usual: Sequence[str]) -> tuple[str, ...]:
-    respelled = {_label_for(folder, usual) for folder in folders}
-    names = set(usual) if respelled == set(usual) else {_name(folder) for folder in folders}
+    are_usual = {_label_for(folder, usual) for folder in folders} == set(range(len(usual)))
+    names = set(usual) if are_usual else {_name(folder) for folder in folders}
     if len(names) < 2:
         raise InvalidInput(f"{folders[0]} is the only class; {_LAYOUT}")
     return tuple(sorted(names))

@@ -8,8 +8,11 @@ from zooserve.tensors import Array
 
 
 def photo_pixels(data: bytes, step: PhotoStep) -> Array:
-    """The whole picture, on white, stretched to uint8 [height, width, channels]."""
-    image = on_white(decode(data, at_least=(step.height, step.width)))
+    """The picture, on white, as uint8 [height, width, channels]."""
+    image = decode(data, at_least=(step.height, step.width))
+    if step.fit == "crop":
+        image = _centre(image, step.width / step.height)
+    image = on_white(image)
     if step.channels == 1:
         image = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
     return resize(image, step.height, step.width).reshape(step.height, step.width, step.channels)
@@ -34,3 +37,12 @@ def resize(image: Array, height: int, width: int) -> Array:
         size = max(width, (columns + 1) // 2), max(height, (rows + 1) // 2)
         image = cv2.resize(image, size, interpolation=cv2.INTER_LINEAR)
     return image
+
+
+def _centre(image: Array, aspect: float) -> Array:
+    """The largest central part that is `aspect` times as wide as it is high."""
+    rows, columns = image.shape[:2]
+    height = min(rows, max(1, round(columns / aspect)))
+    width = min(columns, max(1, round(rows * aspect)))
+    top, left = (rows - height) // 2, (columns - width) // 2
+    return image[top : top + height, left : left + width]

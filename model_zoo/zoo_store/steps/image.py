@@ -19,10 +19,14 @@ class ImageStep(msgspec.Struct, frozen=True, kw_only=True, tag_field="kind"):
 
 
 class PhotoStep(ImageStep, frozen=True, kw_only=True, tag="photo"):
-    """Upright RGB or grey, resized to the model's input."""
+    """Upright RGB or grey, resized to the model's input.
+
+    A picture of another shape is stretched to fit, or cropped about its centre.
+    """
 
     revision: Literal[1] = 1
     channels: Literal[1, 3] = 3
+    fit: Literal["stretch", "crop"] = "stretch"
 
 
 class DigitStep(ImageStep, frozen=True, kw_only=True, tag="digit"):
