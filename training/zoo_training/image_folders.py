@@ -119,8 +119,10 @@ def _unwrap(folder: Path, labels: Sequence[str]) -> list[Path]:
 
 
 def _labels(folders: list[Path], usual: Sequence[str]) -> tuple[str, ...]:
-    are_usual = {_label_for(folder, usual) for folder in folders} == set(range(len(usual)))
-    names = set(usual) if are_usual else {_name(folder) for folder in folders}
+    names = {_name(folder) for folder in folders}
+    matched = {_label_for(folder, usual) for folder in folders} - {None}
+    if len(names) == len(matched) == len(usual):
+        names = set(usual)
     if len(names) < 2:
         raise InvalidInput(f"{folders[0]} is the only class; {_LAYOUT}")
     return tuple(sorted(names))

@@ -80,10 +80,12 @@ def _check_size(header: ImageFile, limit: int) -> None:
 
 
 def _is_beyond_opencv(header: ImageFile) -> bool:
-    """OpenCV has no HEIC, and loses or misreads transparency in TIFFs and grey-keyed PNGs."""
+    """OpenCV has no HEIC, and misreads transparency in TIFF, 10-bit AVIF and grey PNG."""
     if header.format == "HEIF":
         return True
-    return header.has_transparency_data and (header.format == "TIFF" or header.mode in ("1", "L"))
+    return header.has_transparency_data and (
+        header.format in ("TIFF", "AVIF") or header.mode in ("1", "L")
+    )
 
 
 def _decode_with_pillow(header: ImageFile) -> Array:

@@ -24,7 +24,7 @@ def on_white(image: Array) -> Array:
         return image
     alpha = cv2.cvtColor(image[..., 3], cv2.COLOR_GRAY2RGB)
     ink = cv2.bitwise_not(cv2.cvtColor(image, cv2.COLOR_RGBA2RGB))
-    return cv2.bitwise_not(cv2.multiply(ink, alpha, scale=1 / 255))
+    return cv2.bitwise_not(cv2.multiply(ink, alpha, dst=ink, scale=1 / 255), dst=ink)
 
 
 def resize(image: Array, height: int, width: int) -> Array:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from zoo_runtime.images.digits import digit_pixels
 from zoo_runtime.images.photos import photo_pixels
 from zoo_runtime.pipelines.base import Prepared
 from zoo_store.steps import DigitStep, PhotoStep
@@ -17,9 +18,6 @@ def pixels(data: bytes, step: DigitStep | PhotoStep) -> Array:
     """One file as uint8 [height, width, channels], alike in training and serving."""
     if isinstance(step, PhotoStep):
         return photo_pixels(data, step)
-
-    from zoo_runtime.images.digits import digit_pixels
-
     return digit_pixels(data, step)
 
 
