@@ -29,7 +29,10 @@ class NotCompiled(Exception):
 class Compiler:
     """Makes copies of one SavedModel's signatures, with `reference` as the truth."""
 
-    def __init__(self, saved_model: Path, reference: TensorFlowEngine) -> None:
+    def __init__(
+        self, saved_model: Path, reference: TensorFlowEngine, tags: tuple[str, ...] = ("serve",)
+    ) -> None:
+        self._tags = tags
         self._saved_model = saved_model
         self._reference = reference
 
@@ -39,11 +42,17 @@ class Compiler:
         """Write the copy to `target`, or raise `NotCompiled`. `by_row`: rows are independent."""
         target.write_bytes(self._convert(signature, precision))
         try:
-            engine = LiteRtEngine(target, 1 if by_row else None)
-            error = _verify(engine, checks, TOLERANCE[precision])
+            return self.measure(signature, checks, target, precision, by_row)
         except NotCompiled:
             target.unlink()
             raise
+
+    def measure(
+        self, signature: str, checks: list[Check], target: Path, precision: Precision, by_row: bool
+    ) -> CompiledCopy:
+        """Check and time the copy in `target` on this processor, or raise `NotCompiled`."""
+        engine = LiteRtEngine(target, 1 if by_row else None)
+        error = _verify(engine, checks, TOLERANCE[precision])
         sample = take_rows(checks[0].inputs, 0, 1) if by_row else checks[0].inputs
         return CompiledCopy(
             file=target.name,
@@ -59,7 +68,7 @@ class Compiler:
         try:
             with contextlib.redirect_stdout(io.StringIO()):
                 converter = tf.lite.TFLiteConverter.from_saved_model(
-                    str(self._saved_model), signature_keys=[signature]
+                    str(self._saved_model), signature_keys=[signature], tags=set(self._tags)
                 )
                 if precision == "int8":
                     converter.optimizations = [tf.lite.Optimize.DEFAULT]

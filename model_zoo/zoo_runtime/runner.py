@@ -12,6 +12,9 @@ from zoo_store.steps.image import ImageStep
 from zooserve.errors import InvalidInput
 from zooserve.tensors import DEFAULT_SIGNATURE, Tensors
 
+# The engines treat NaN and overflow differently, so a user's own model leaves them to TensorFlow.
+_LARGEST_INPUT = 1e9
+
 
 class Reference(Protocol):
     """TensorFlow, in this process or another."""
@@ -23,6 +26,15 @@ def tensorflow_in_process(servable: Servable) -> Reference:
     from zoo_runtime.engines.tensorflow import TensorFlowEngine
 
     return TensorFlowEngine(servable.version.path, servable.tags)
+
+
+def _are_tame(tensors: Tensors, limit: float) -> bool:
+    """Whether every float is a number below `limit` in size."""
+    return all(
+        np.abs(tensor).max(initial=0) < limit
+        for tensor in tensors.values()
+        if tensor.dtype.kind == "f"
+    )
 
 
 class Runner:
@@ -61,12 +73,19 @@ class Runner:
 
     def run_compiled(self, signature: str, inputs: Tensors) -> Tensors | None:
         """The compiled copy's answer, or `None` if these inputs are not for it."""
-        specs = self._servable.manifest.signatures[signature].signature.inputs
-        if signature not in self._copies or not all(
-            tensor.size and specs[name].fits(tensor.shape) for name, tensor in inputs.items()
-        ):
+        if signature not in self._copies or not self._suits_copy(signature, inputs):
             return None
-        return self._copies[signature].run(self._scale_pixels(signature, inputs))
+        outputs = self._copies[signature].run(self._scale_pixels(signature, inputs))
+        return outputs if self._servable.manifest.task or _are_tame(outputs, np.inf) else None
+
+    def _suits_copy(self, signature: str, inputs: Tensors) -> bool:
+        served = self._servable.manifest.signatures[signature]
+        specs = served.signature.inputs
+        return (
+            all(tensor.size and specs[name].fits(tensor.shape) for name, tensor in inputs.items())
+            and bool(served.traits.not_batched or len(set(map(len, inputs.values()))) == 1)
+            and bool(self._servable.manifest.task or _are_tame(inputs, _LARGEST_INPUT))
+        )
 
     def _scale_pixels(self, signature: str, inputs: Tensors) -> Tensors:
         """Pixels from the `raw` signature travel as uint8, a quarter of the size of floats."""

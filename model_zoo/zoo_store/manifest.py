@@ -47,6 +47,9 @@ class ServedSignature(msgspec.Struct, frozen=True, kw_only=True):
     def without_copy(self, reason: str) -> Self:
         return replace(self, compiled=None, traits=replace(self.traits, not_compiled=reason))
 
+    def without_batching(self, reason: str) -> Self:
+        return replace(self, traits=replace(self.traits, not_batched=reason))
+
 
 class Interface(msgspec.Struct, frozen=True, kw_only=True):
     """The names on which callers rely, and which a next version must therefore keep."""

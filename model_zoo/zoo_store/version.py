@@ -1,6 +1,7 @@
 """The files of one model version."""
 
 import hashlib
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -41,7 +42,9 @@ def content_digest(folder: Path) -> str:
     """
     left_out = {EXTRAS / MANIFEST, EXTRAS / REPORT}
     digest = hashlib.sha256()
-    for path in sorted(folder.rglob("*")):
+    # Unlike `rglob`, this enters a `variables` folder that is a link.
+    walk = os.walk(folder, followlinks=True)
+    for path in sorted(Path(parent, file) for parent, _, files in walk for file in files):
         name = path.relative_to(folder)
         if path.is_file() and name not in left_out and not path.name.startswith("."):
             with path.open("rb") as file:

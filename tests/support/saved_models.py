@@ -117,7 +117,7 @@ def scalars(folder: Path) -> None:
 
 
 def identities(folder: Path) -> None:
-    """One signature for each name in `DTYPES`, and serving_default for float32: x -> y, any shape."""
+    """A signature for each name in `DTYPES`, and serving_default for float32: any x -> y."""
     signatures = {
         dtype: signature(lambda x: {"y": tf.identity(x)}, x=tf.TensorSpec(None, dtype))
         for dtype in DTYPES
@@ -229,3 +229,10 @@ def keras3(folder: Path) -> None:
     import keras
 
     image_classifier(keras).export(str(folder), verbose=False)
+
+
+def keras2(folder: Path) -> None:
+    """`image_classifier` through Keras 2's `model.save`: pixels -> scores."""
+    import tf_keras
+
+    image_classifier(tf_keras).save(str(folder), save_format="tf")
