@@ -7,7 +7,7 @@ import numpy as np
 from ai_edge_litert.interpreter import Interpreter
 
 from zooserve.errors import InvalidInput
-from zooserve.tensors import Tensors, join_rows, row_count, take_rows
+from zooserve.tensors import ANY_SIZE, Tensors, join_rows, row_count, take_rows
 
 
 class LiteRtEngine:
@@ -16,6 +16,9 @@ class LiteRtEngine:
     Given `block_rows`, the rows are independent, and run in blocks of that size and then one by
     one. Fixed sizes spare the interpreter from reallocating, and make a row's answer the same
     whatever shared its batch. Given `None`, each call runs whole.
+
+    A model with another free axis, such as a sentence's length, reallocates anyway and seldom
+    fills a block, so one interpreter runs its rows in blocks of at most that size.
     """
 
     def __init__(self, path: Path, block_rows: int | None) -> None:
@@ -29,6 +32,10 @@ class LiteRtEngine:
             if self._block_rows is None:
                 return self._session(0).run(inputs)
             rows = row_count(inputs)
+            if self._block_rows > 1 and (session := self._session(1)).has_free_axis:
+                starts = range(0, rows, self._block_rows)
+                blocks = [take_rows(inputs, start, start + self._block_rows) for start in starts]
+                return join_rows([session.run(block) for block in blocks])
             in_blocks = rows - rows % self._block_rows
             if in_blocks in (0, rows):
                 return self._run_blocks(inputs, self._block_rows if in_blocks else 1)
@@ -61,6 +68,9 @@ class _Session:
         signature = self._interpreter.get_signature_runner()
         self._inputs = {name: it["index"] for name, it in signature.get_input_details().items()}
         self._outputs = {name: it["index"] for name, it in signature.get_output_details().items()}
+        self.has_free_axis = any(
+            ANY_SIZE in it["shape_signature"][1:] for it in signature.get_input_details().values()
+        )
         self._shapes: list[tuple[int, ...]] | None = None
 
     def run(self, inputs: Tensors) -> Tensors:
