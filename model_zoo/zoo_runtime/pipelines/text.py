@@ -27,6 +27,8 @@ SCORE = "score"
 TOKEN_IDS = "token_ids"
 EMBEDDING = "embedding"
 
+# A little padding gives fewer, fuller calls, which saves more time than it wastes.
+_LENGTH_STEP = 4
 _QUICK_BYTES = 500
 _QUICK_ROWS = 4
 
@@ -34,7 +36,7 @@ Pair = tuple[bytes, bytes]
 
 
 class TextPipeline:
-    """Nothing is padded, so a score cannot depend on the texts that came with it."""
+    """A text's own length decides its padding, so a score never depends on the other texts."""
 
     signature = Signature(
         inputs={name: TensorSpec(STRING, (ANY_SIZE,)) for name in TEXTS},
@@ -55,8 +57,9 @@ class TextPipeline:
         owners: dict[int, list[bytes]] = defaultdict(list)
         for text, passage in passages.items():
             for window in passage.windows:
-                windows[len(window)].append(window)
-                owners[len(window)].append(text)
+                padded = window + [self._tokenizer.padding_id] * (-len(window) % _LENGTH_STEP)
+                windows[len(padded)].append(padded)
+                owners[len(padded)].append(text)
         # In order of length, so that a long text's parts always add up in the same order.
         lengths = sorted(windows)
         calls = [{TOKEN_IDS: np.array(windows[length], np.int32)} for length in lengths]

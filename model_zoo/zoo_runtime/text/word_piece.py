@@ -20,8 +20,16 @@ class WordPiece:
         self._unknown = special["[UNK]"]
 
     def encode(self, text: str) -> Tokens:
-        text = spell_out_symbols(text)
-        # A "[PAD]" in the text is three ordinary tokens, not padding.
-        ids = self._tokenizer.encode(text, add_special_tokens=False, encode_special_tokens=True).ids
+        ids = self._ids(text)
+        if self._unknown in ids:
+            text = spell_out_symbols(text)
+            ids = self._ids(text)
         # The vocabulary has letters of many scripts, but the model never learnt their words.
         return Tokens(ids, max(foreign_share(text), ids.count(self._unknown) / max(len(ids), 1)))
+
+    def _ids(self, text: str) -> list[int]:
+        # A "[PAD]" in the text is three ordinary tokens, not padding.
+        encoding = self._tokenizer.encode(
+            text, add_special_tokens=False, encode_special_tokens=True
+        )
+        return encoding.ids

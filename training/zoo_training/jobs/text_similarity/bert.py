@@ -1,6 +1,6 @@
 """A BERT sentence encoder in plain TensorFlow operations, over Hugging Face's weight names.
 
-Each is one that LiteRT converts to a native operation and, past the look-ups, runs in XNNPACK.
+LiteRT has a native form of each, and runs all the arithmetic in XNNPACK.
 """
 
 from collections.abc import Mapping
