@@ -4,15 +4,15 @@ import unicodedata
 from collections.abc import Sequence
 
 # Not `nan`, which is a non-finite number and so an error, nor `none`, which is a fair category.
-_GAPS = frozenset({"", "na", "n/a", "n.a.", "#n/a", "<na>", "null", "\\n", "?", "-", "--"})
+_GAPS = frozenset({"", "na", "n/a", "n.a", "#n/a", "<na>", "null", "\\n", "?", "-", "--"})
 # What word processors make of quotes and dashes, and the invisible characters that pasting leaves.
 _PLAIN = str.maketrans("‘’“”‐‑–—−", "''\"\"-----", "\0\u200b\ufeff")
 _MOST_LISTED = 30
 
 
 def category_key(value: str) -> str:
-    """The value without its case, its typography and any extra spaces; empty for a gap."""
-    key = " ".join(_fold(value).split())
+    """The value without its case, typography, extra spaces and full stop; empty for a gap."""
+    key = " ".join(_fold(value).split()).removesuffix(".")
     return "" if key in _GAPS else key
 
 

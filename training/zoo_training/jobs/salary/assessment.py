@@ -10,7 +10,7 @@ from zoo_runtime.pipelines.table import PREDICTION
 from zoo_runtime.predictor import Predictor
 from zoo_store.steps.table import Column, NumberColumn, TableStep
 from zoo_training.jobs.salary.dataset import Dataset
-from zoo_training.jobs.salary.selection import Trial
+from zoo_training.jobs.salary.selection import SMALL_TABLE, Trial
 from zoo_training.report import Section, new_chart
 from zooserve.tensors import Array, strings
 
@@ -20,7 +20,7 @@ _MOST_CURVES = 6
 # How far past each end of the training range a curve is drawn, as a share of that range.
 _OVERHANG = 0.3
 # Column names label the axes, and a pair of dollar signs in one is no formula.
-_PLAIN_TEXT = {"text.parse_math": False, "axes.formatter.useoffset": False}
+_plain_text = matplotlib.rc_context({"text.parse_math": False, "axes.formatter.useoffset": False})
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class Outcome:
         }
 
 
-@matplotlib.rc_context(_PLAIN_TEXT)
+@_plain_text
 def residuals_section(outcome: Outcome, title: str, text: str = "") -> Section:
     chart = new_chart(9, 3)
     against, residuals, histogram = chart.subplots(1, 3)
@@ -70,7 +70,7 @@ def residuals_section(outcome: Outcome, title: str, text: str = "") -> Section:
     return Section(title=title, text=text, chart=chart, table=table)
 
 
-@matplotlib.rc_context(_PLAIN_TEXT)
+@_plain_text
 def fit_section(data: Dataset, step: TableStep, predictor: Predictor) -> Section | None:
     """The served model along each numeric column; `None` if there is no such column."""
     numeric = [column for column in step.columns if isinstance(column, NumberColumn)][:_MOST_CURVES]
@@ -98,7 +98,7 @@ def fit_section(data: Dataset, step: TableStep, predictor: Predictor) -> Section
     return Section(title="The fit", text=text, chart=chart)
 
 
-@matplotlib.rc_context(_PLAIN_TEXT)
+@_plain_text
 def complexity_section(trials: list[Trial], chosen: Trial, architecture: str) -> Section:
     labels = [trial.candidate.label for trial in trials]
     training = np.sqrt([trial.training for trial in trials])
@@ -114,10 +114,15 @@ def complexity_section(trials: list[Trial], chosen: Trial, architecture: str) ->
     axes.set(ylabel="root mean squared error")
     axes.legend()
     among = "" if architecture == "auto" else f" of those that --arch {architecture} allows"
+    text = (
+        f"Cross-validated without the test part. The choice is {chosen.candidate.label}. The rule "
+        f"is the simplest model within one standard error of the best{among}."
+    )
+    if architecture == "auto" and chosen.rows < SMALL_TABLE:
+        text += " With so few rows, a curve must also halve the error of the straight line."
     return Section(
         title="Error by model complexity",
-        text=f"Cross-validated without the test part. The choice, {chosen.candidate.label}, is the "
-        f"simplest model within one standard error of the best{among}.",
+        text=text,
         chart=chart,
         table=[
             ("Model", "Training", "Validation"),

@@ -167,9 +167,9 @@ def read_ordered(table: Table, name: str, order: list[str]) -> Variable:
             lambda code: table.locate(name, int(np.argmax(found.values == code))),
             lambda: table.usual_marks,
         )
-        # Sorting by the text puts `<5` after `5-10`, which starts with the same number.
-        ranks = np.lexsort(([not text.startswith("<") for text in found.spellings], numbers))
-        order = [found.spellings[code] for code in ranks]
+        # `<5` comes before `5-10`, which starts with the same number.
+        number_of = dict(zip(found.spellings, numbers, strict=True))
+        order = sorted(found.spellings, key=lambda text: (number_of[text], text[0] != "<"))
     rank = {category_key(value): place for place, value in enumerate(order)}
     if len(rank) < len(order) or "" in rank:
         raise InvalidInput(f"--ordered {name}: a value is empty or repeated in {listed(order)}")

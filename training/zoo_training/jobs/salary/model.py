@@ -3,9 +3,8 @@
 The curve sees features clipped to that range. Outside it the curve stays level, so the prediction
 goes on with the slope of the linear fit, where a polynomial would soon plunge or soar.
 
-The weights are `slopes` and `intercept`; for a curve also `low` and `high`, and either
-- a polynomial's `terms`, `term_weights` and `slope_changes`, or
-- a network's `kernel_N` and `bias_N`.
+The weights are `slopes` and `intercept`; for a curve also `low` and `high`, with a polynomial's
+`terms`, `term_weights` and `slope_changes`, a network's `kernel_N` and `bias_N`, or both.
 """
 
 from typing import Any
@@ -22,14 +21,17 @@ def predict(weights: Tensors, features: Any, xp: Any = np) -> Any:
     total = features @ weights["slopes"][:, None] + weights["intercept"]
     if "low" in weights:
         inside = xp.minimum(xp.maximum(features, weights["low"]), weights["high"])
-        total += (_polynomial if "terms" in weights else _network)(weights, inside, xp)
+        if "terms" in weights:
+            total += _polynomial(weights, inside, xp)
+        if "kernel_0" in weights:
+            total += _network(weights, inside, xp)
     return xp.reshape(total, [-1])
 
 
 def expand(features: Any, terms: Array, xp: Any = np) -> Any:
     """The value of each term. A row of `terms` lists its factors, padded with `NO_FACTOR`."""
-    products = 1
-    for factors in terms.T:
+    products = xp.take(features, terms[:, 0], axis=1)
+    for factors in terms.T[1:]:
         used = (factors != NO_FACTOR).astype(np.float32)
         products = products * (xp.take(features, factors.clip(0), axis=1) * used + (1 - used))
     return products

@@ -1,6 +1,6 @@
 """A small neural network that learns what the straight line leaves over.
 
-It is scikit-learn's: cross-validation fits it seven times in the time Keras takes to fit it once.
+It is scikit-learn's, which has no graph to trace: choosing a model fits it several times over.
 """
 
 import math
@@ -10,7 +10,7 @@ from sklearn.neural_network import MLPRegressor
 
 from zoo_training.fitting import Fitted, Schedule, Scores
 from zoo_training.job import Options
-from zoo_training.jobs.salary.polynomial import fit_line
+from zoo_training.jobs.salary.polynomial import fit_polynomial
 from zoo_training.jobs.salary.sample import Sample
 from zoo_training.splits import hold_out
 from zooserve.errors import InvalidInput
@@ -34,8 +34,8 @@ def plan(options: Options, rows: int) -> Schedule:
 
 def fit_network(sample: Sample, schedule: Schedule, seed: int) -> Fitted:
     """Train on four fifths of the rows until the rest stop improving. `model` holds the weights."""
-    line = fit_line(sample) | sample.bounds()
-    residuals = sample.residuals({name: line[name] for name in ("slopes", "intercept")})
+    line = fit_polynomial(sample, 1) | sample.bounds()
+    residuals = sample.residuals(line)
     scale = residuals.std() or 1.0
     kept, held = hold_out(np.zeros(len(sample)), seed)
     train, validation = sample.take(kept), sample.take(held)
@@ -73,7 +73,7 @@ def fit_network(sample: Sample, schedule: Schedule, seed: int) -> Fitted:
 def _layers(network: MLPRegressor, scale: float, train: Sample) -> Tensors:
     kernels, biases = list(network.coefs_), list(network.intercepts_)
     # A category that no row had still has its random first weights, which must not count.
-    kernels[0] = kernels[0] * train.features.any(axis=0)[:, None]
+    kernels[0] = kernels[0] * np.reshape(train.features.any(axis=0), (-1, 1))
     kernels[-1], biases[-1] = kernels[-1] * scale, biases[-1] * scale
     return {
         f"{kind}_{layer}": values.copy()

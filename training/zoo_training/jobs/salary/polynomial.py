@@ -27,44 +27,48 @@ def degrees(sample: Sample) -> list[int]:
     return [2, *higher] if columns else []
 
 
-def fit_line(sample: Sample) -> Tensors:
-    slopes, intercept = _ridge(sample, sample.features, np.ones(sample.features.shape[1]))
-    return {"slopes": slopes, "intercept": intercept}
-
-
 def fit_polynomial(sample: Sample, degree: int) -> Tensors:
-    terms = _terms(sample.scales, degree)
-    products = expand(sample.features, terms)
-    spreads = products.std(axis=0)
-    width = sample.features.shape[1]
-    stretch = np.concatenate([np.ones(width), 1 / np.where(spreads > 1e-6, spreads, 1)])
-    weights, intercept = _ridge(sample, np.hstack([sample.features, products]), stretch)
-    slopes = fit_line(sample)["slopes"]
+    """Degree 1 is the linear model."""
+    terms = _terms(sample, degree)
+    if not terms.size:
+        weights, intercept = _ridge(sample, np.empty((len(sample), 0)))
+        return {"slopes": weights, "intercept": intercept}
+    weights, intercept = _ridge(sample, expand(sample.features, terms))
+    own_slopes, term_weights = np.split(weights, [sample.features.shape[1]])
+    slopes = fit_polynomial(sample, 1)["slopes"] if degree > 1 else own_slopes
     return sample.bounds() | {
         "slopes": slopes,
         "intercept": intercept,
-        "slope_changes": weights[:width] - slopes,
+        "slope_changes": own_slopes - slopes,
         "terms": terms,
-        "term_weights": weights[width:],
+        "term_weights": term_weights,
     }
 
 
-def _terms(scales: list[int], degree: int) -> Array:
-    with_products = math.comb(len(scales) + degree, degree) <= MOST_TERMS
-    terms = [
-        (*factors, *[NO_FACTOR] * (degree - power))
-        for power in range(2, degree + 1)
-        for factors in (
-            itertools.combinations_with_replacement(scales, power)
-            if with_products
-            else [(scale,) * power for scale in scales]
-        )
-    ]
-    return np.array(terms, dtype=np.int32)
+def _terms(sample: Sample, degree: int) -> Array:
+    scales = sample.scales
+    # "Other" gets slopes of its own: with no job title to go by, experience has more to say.
+    terms: list[tuple[int, ...]] = list(itertools.product(sample.others, scales))[:MOST_TERMS]
+    for power in range(2, degree + 1):
+        if math.comb(len(scales) + degree, degree) <= MOST_TERMS:
+            terms += itertools.combinations_with_replacement(scales, power)
+        else:
+            terms += [(scale,) * power for scale in scales]
+    return np.array(list(itertools.zip_longest(*terms, fillvalue=NO_FACTOR)), dtype=np.int32).T
 
 
-def _ridge(sample: Sample, design: Array, stretch: Array) -> tuple[Array, Array]:
+def _ridge(sample: Sample, products: Array) -> tuple[Array, Array]:
+    """The weights of the features and then of the products, and the intercept."""
+    width = sample.features.shape[1]
+    # Categories with a word in common share a weight, so that a rare "Senior Designer" learns from
+    # every other "Senior". It is folded into their own weights, and so costs nothing to serve.
+    words = sample.features @ sample.kinship
+    design = np.hstack([words, sample.features, products])
+    stretch = np.concatenate([np.ones(words.shape[1] + width), 1 / products.std(axis=0).clip(1)])
     if len(sample.scales) < _FEWEST_TO_SHRINK:
-        stretch[sample.scales] = _UNPENALISED
-    ridge = RidgeCV(_PENALTIES).fit(design * stretch, sample.target, sample.copies)
-    return ridge.coef_ * stretch, np.array(ridge.intercept_)
+        stretch[words.shape[1] :][sample.scales] = _UNPENALISED
+    design *= stretch
+    ridge = RidgeCV(_PENALTIES).fit(design, sample.target, sample.copies)
+    shared, weights = np.split(ridge.coef_ * stretch, [words.shape[1]])
+    weights[:width] += sample.kinship @ shared
+    return weights, np.array(ridge.intercept_)

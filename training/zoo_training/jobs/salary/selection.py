@@ -18,6 +18,9 @@ from zooserve.tensors import Tensors
 # Five folds of the rows outside the test part: each is a split of 64/16/20.
 FOLDS = 5
 MOST_ROWS_TO_COMPARE = 20_000
+# In a table this small, the chance wiggles of a few rows often win a curve its standard error, so
+# `auto` leaves the straight line only for a curve that halves its root mean squared error.
+SMALL_TABLE = 50
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,7 @@ class Trial:
     training: float
     validation: float
     standard_error: float
+    rows: int
 
 
 def compare(sample: Sample, options: Options) -> list[Trial]:
@@ -47,6 +51,9 @@ def compare(sample: Sample, options: Options) -> list[Trial]:
 def choose(trials: list[Trial], architecture: str) -> Trial:
     allowed = [trial for trial in trials if architecture in ("auto", trial.candidate.architecture)]
     best = min(allowed, key=lambda trial: trial.validation)
+    line = trials[0]
+    if architecture == "auto" and line.rows < SMALL_TABLE and line.validation < 4 * best.validation:
+        return line
     return next(t for t in allowed if t.validation <= best.validation + best.standard_error)
 
 
@@ -54,7 +61,7 @@ def _candidates(sample: Sample, options: Options) -> list[Candidate]:
     degrees = polynomial.degrees(sample)
     if options.architecture == "polynomial" and not degrees:
         raise InvalidInput("a polynomial needs a numeric or --ordered column: try --arch linear")
-    candidates = [Candidate("linear", "linear", polynomial.fit_line)]
+    candidates = [Candidate("linear", "linear", partial(polynomial.fit_polynomial, degree=1))]
     candidates += [
         Candidate("polynomial", f"degree {d}", partial(polynomial.fit_polynomial, degree=d))
         for d in degrees
@@ -77,4 +84,4 @@ def _cross_validate(candidate: Candidate, sample: Sample) -> Trial:
     # Taken over rows, as the spread of five folds' means would be a very rough estimate.
     weighted = squares * sample.copies / sample.copies.mean()
     standard_error = weighted.std(ddof=1) / math.sqrt(len(sample))
-    return Trial(candidate, float(np.mean(training)), weighted.mean(), standard_error)
+    return Trial(candidate, float(np.mean(training)), weighted.mean(), standard_error, len(sample))
