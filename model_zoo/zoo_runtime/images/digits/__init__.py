@@ -5,14 +5,17 @@ import numpy as np
 
 from zoo_runtime.images.decode import decode
 from zoo_runtime.images.digits.framing import frame, is_framed
-from zoo_runtime.images.digits.ink import ink_on_paper, plain_ink
-from zoo_runtime.images.digits.strokes import find_strokes
+from zoo_runtime.images.digits.masks import above
+from zoo_runtime.images.digits.paper import ink_on_paper
+from zoo_runtime.images.digits.plain import plain_ink
+from zoo_runtime.images.digits.strokes import SHORTEST_MARK, find_strokes
 from zoo_store.steps import DigitStep
 from zooserve.errors import InvalidInput
 from zooserve.tensors import Array
 
 # Pictures are shrunk to this longer side, at which a character a twentieth as high is legible.
 WORKING_SIDE = 400
+_BLANK = "the image is blank: expected one handwritten character"
 
 
 def digit_pixels(data: bytes, step: DigitStep) -> Array:
@@ -22,13 +25,15 @@ def digit_pixels(data: bytes, step: DigitStep) -> Array:
 
 def normalise(picture: Array, step: DigitStep) -> Array:
     """As `digit_pixels`, for a uint8 picture of one, three or four channels."""
+    if max(picture.shape[:2]) < SHORTEST_MARK:
+        raise InvalidInput(_BLANK)
     picture = _shrink(_flatten(picture))
     if is_framed(picture, step):
         return picture[..., None]
     ink = plain_ink(picture) or ink_on_paper(picture)
     strokes = find_strokes(ink)
     if strokes is None:
-        raise InvalidInput("the image is blank: expected one handwritten character")
+        raise InvalidInput(_BLANK)
     return frame(strokes, step)[..., None]
 
 
@@ -47,9 +52,9 @@ def _without_alpha(colour: Array, alpha: Array) -> Array:
     faintest, strongest, _, _ = cv2.minMaxLoc(alpha)
     if faintest == strongest > 0:
         return colour
-    visible = cv2.compare(alpha, strongest / 2, cv2.CMP_GT)
+    visible = above(alpha, strongest / 2)
     _, _, width, height = cv2.boundingRect(visible)
-    if cv2.countNonZero(visible) <= 0.7 * width * height:
+    if cv2.countNonZero(visible) <= max(0.7 * width * height, 0.2 * alpha.size):
         return alpha
     mean, deviation = cv2.meanStdDev(colour, mask=visible)
     if deviation.max() < 4:

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from zoo_runtime.images.digits.masks import pad, stroke_width
+from zoo_runtime.images.digits.masks import above, pad, stroke_width
 from zoo_store.steps import DigitStep
 from zooserve.tensors import Array
 
@@ -43,11 +43,11 @@ def frame(strokes: Array, step: DigitStep) -> Array:
 def _thicken(strokes: Array) -> Array:
     if max(strokes.shape) < _FINE_SIDE:
         strokes = _scale(strokes, _FINE_SIDE / max(strokes.shape))
-    mask = cv2.compare(strokes, 100, cv2.CMP_GT)
+    mask = above(strokes, 100)
     growth = (THINNEST_STROKE * max(mask.shape) - stroke_width(mask)) / 2 / (1 - THINNEST_STROKE)
     if growth >= 1:
         distance = cv2.distanceTransform(~pad(mask, int(growth)), cv2.DIST_L2, cv2.DIST_MASK_3)
-        strokes = mask = cv2.compare(distance, growth, cv2.CMP_LE)
+        strokes = mask = cv2.inRange(distance, 0, growth)
     left, top, width, height = cv2.boundingRect(mask)
     return strokes[top : top + height, left : left + width]
 

@@ -3,11 +3,13 @@
 import cv2
 import numpy as np
 
-from zoo_runtime.images.digits.masks import square
+from zoo_runtime.images.digits.masks import above, square
 from zooserve.tensors import Array
 
-_MOST_CANDIDATES = 600
+_MOST_CANDIDATES = 1500
 _SAMPLES = 96
+# As a share of the longer side.
+_BROADEST = 0.015
 
 
 def erase_ruling(strength: Array, sheet: Array, noise: float) -> Array:
@@ -23,16 +25,25 @@ def erase_ruling(strength: Array, sheet: Array, noise: float) -> Array:
     mended = cv2.morphologyEx(erased, cv2.MORPH_CLOSE, square(max(strength.shape) / 30))
     # Ink much bolder than the line beneath it owes that line nothing.
     bold = strength & cv2.compare(erased, ruling, cv2.CMP_GT)
-    return cv2.max(cv2.min(strength, mended), bold)
+    left: Array = cv2.max(cv2.min(strength, mended), bold)
+    # A stroke leaves the line somewhere; what never does is a darker stretch of the line itself.
+    count, found = cv2.connectedComponents(above(left, noise))
+    labels: Array = found
+    leaves_line = np.zeros(count, np.uint8)
+    leaves_line[labels[(left > noise) & ((ruling == 0) | (erased > ruling))]] = 255
+    kept: Array = left & leaves_line[labels]
+    return kept
 
 
-def _lines(strength: Array, sheet: Array, noise: float) -> list[tuple[Array, Array, int]]:
+def _lines(strength: Array, sheet: Array, noise: float) -> list[tuple[list[int], list[int], int]]:
     """The ends and strength of each line, weakest first. Perspective gives each its own slope."""
-    marks = cv2.compare(strength, noise * 0.7, cv2.CMP_GT)
+    marks = above(strength, noise * 0.7)
     found = cv2.HoughLines(marks, 1, np.pi / 360, max(8, int(0.45 * min(marks.shape))))
-    if found is None or not found.size:
+    if not np.size(found):
         return []
-    starts, ends = _chords(*found.reshape(-1, 2)[:_MOST_CANDIDATES].T, marks.shape)
+    distances, angles = found.reshape(-1, 2)[:_MOST_CANDIDATES].T
+    normals = np.stack([np.cos(angles), np.sin(angles)], axis=1)
+    starts, ends = _chords(distances, normals, marks.shape)
     along = np.linspace(0, 1, _SAMPLES, dtype=np.float32)[:, None]
     points = starts[:, None] + along * (ends - starts)[:, None]
     on_sheet = _sample(sheet, points) > 0
@@ -41,15 +52,18 @@ def _lines(strength: Array, sheet: Array, noise: float) -> list[tuple[Array, Arr
     counts = on_sheet.sum(axis=1)
     ranked = np.sort(np.where(on_sheet, levels, 255), axis=1)
     rows = np.arange(len(ranked))
-    faintest, typical = ranked[rows, counts // 8], ranked[rows, counts // 2]
+    faintest, typical = ranked[rows, counts // 12], ranked[rows, counts * 2 // 5]
     crosses = (counts > _SAMPLES // 3) & (faintest > np.maximum(noise * 0.7, 0.45 * typical))
-    starts, ends = np.rint(starts).astype(int), np.rint(ends).astype(int)
-    return [(starts[i], ends[i], int(typical[i])) for i in np.argsort(typical) if crosses[i]]
+    # Printed lines are fine: a stroke that happens to cross the picture has ink beside it.
+    aside = normals[:, None] * np.float32(max(2, _BROADEST * max(marks.shape)))
+    beside = np.maximum(_sample(strength, points + aside), _sample(strength, points - aside))
+    crosses &= (beside > typical[:, None] * 0.7).mean(axis=1) < 0.5
+    first, last = np.rint(starts).astype(int).tolist(), np.rint(ends).astype(int).tolist()
+    return [(first[i], last[i], int(typical[i])) for i in np.argsort(typical) if crosses[i]]
 
 
-def _chords(distance: Array, angle: Array, shape: tuple[int, ...]) -> tuple[Array, Array]:
+def _chords(distance: Array, normal: Array, shape: tuple[int, ...]) -> tuple[Array, Array]:
     """Where each line, in Hough's normal form, enters and leaves the image."""
-    normal = np.stack([np.cos(angle), np.sin(angle)], axis=1)
     foot = normal * distance[:, None]
     direction = normal[:, ::-1] * np.array([-1, 1], np.float32) + np.float32(1e-6)
     corner = np.array(shape[::-1], np.float32) - 0.5

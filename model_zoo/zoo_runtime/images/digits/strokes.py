@@ -1,16 +1,24 @@
 """Picking out the marks that make up the character, from among specks and stray marks."""
 
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 
-from zoo_runtime.images.digits.ink import Ink
-from zoo_runtime.images.digits.masks import square
+from zoo_runtime.images.digits.masks import above, square
 from zooserve.tensors import Array
 
 # A mark is a speck if it is shorter than this, in pixels or as a share of the picture.
-_SHORTEST_PIXELS = 6
+SHORTEST_MARK = 6
 _SHORTEST_SHARE = 0.03
 _MOST_MARKS = 40
+
+
+class Ink(NamedTuple):
+    """How strongly each pixel is inked (uint8), and the strength that grain alone can reach."""
+
+    strength: Array
+    noise: float
 
 
 def find_strokes(ink: Ink) -> Array | None:
@@ -19,8 +27,7 @@ def find_strokes(ink: Ink) -> Array | None:
     floor = max(ink.noise, 0.22 * int(strength.max()))
     # Half the nearby peak is a stroke's true edge, also where the pen pressed lightly.
     nearby = cv2.dilate(strength, square(max(strength.shape) / 50))
-    mask = cv2.compare(strength, floor, cv2.CMP_GT)
-    mask &= cv2.compare(strength, nearby // 3, cv2.CMP_GT)
+    mask = above(strength, floor) & cv2.compare(strength, nearby // 3, cv2.CMP_GT)
     left, top, width, height = cv2.boundingRect(mask)
     if not width:
         return None
@@ -36,9 +43,19 @@ def find_strokes(ink: Ink) -> Array | None:
     chosen = np.zeros(count, np.uint8)
     chosen[marks] = 255
     mask = chosen[labels]
+    if ink.noise and _fades_out(ink.strength, mask, window):
+        return None
     left, top, width, height = cv2.boundingRect(mask)
     strokes = cv2.divide(strength, nearby, scale=255) & mask
     return strokes[top : top + height, left : left + width]
+
+
+def _fades_out(strength: Array, mask: Array, window: tuple[slice, slice]) -> bool:
+    """Whether the marks have no edge, and so are only the deepest part of some shade."""
+    inside = np.zeros_like(strength)
+    inside[window] = mask
+    around = cv2.dilate(inside, square(max(strength.shape) / 20)) & ~inside
+    return cv2.mean(strength, around)[0] > 0.35 * cv2.mean(strength, inside)[0]
 
 
 def _character(starts: Array, ends: Array, masses: Array, areas: Array, ink: Ink) -> list[int]:
@@ -50,9 +67,12 @@ def _character(starts: Array, ends: Array, masses: Array, areas: Array, ink: Ink
     cut_off = ((starts == 0) | (ends == size)).any(axis=1)
     off_centre = np.abs((starts + ends) / size - 1).max(axis=1)
     weights = masses * np.where(cut_off, 0.3, 1) * (1 - 0.8 * off_centre**2)
-    is_dot = (areas > 0.6 * lengths**2) & (lengths < 0.15 * size.max())
-    is_speck = is_dot | (lengths < max(_SHORTEST_PIXELS, _SHORTEST_SHARE * size.max()))
-    weights[is_speck | (masses < 1.6 * ink.noise * areas)] = 0
+    is_small = lengths < 0.1 * size.max()
+    is_dot = is_small & (areas > 0.6 * lengths**2)
+    is_speck = is_dot | (lengths < max(SHORTEST_MARK, _SHORTEST_SHARE * size.max()))
+    is_faint = masses < areas * np.maximum(1.5 * ink.noise, np.where(cut_off | is_small, 30, 10))
+    is_level = (extents[:, 0] > 4 * extents[:, 1]) & (ink.noise > 0)
+    weights[is_speck | is_faint | is_level] = 0
     main = int(weights.argmax())
     if not weights[main]:
         return []

@@ -1,5 +1,6 @@
 """The architectures: trained with batch normalisation, and served with it folded away."""
 
+import math
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -65,7 +66,7 @@ class Network:
                 features = tf.nn.relu(tf.nn.bias_add(features, bias))
                 if convolution.pooled:
                     features = tf.nn.max_pool2d(features, 2, strides=2, padding="VALID")
-            features = tf.reshape(features, (-1, features.shape[1:].num_elements()))
+            features = tf.reshape(features, (-1, math.prod(features.shape[1:])))
             for kernel, bias in layers[len(self.convolutions) : -1]:
                 features = tf.nn.relu(tf.nn.bias_add(features @ kernel, bias))
             kernel, bias = layers[-1]
@@ -81,14 +82,14 @@ class Network:
 
 
 NETWORKS = {
-    # Few filters while the image is large: 1.7 million multiplications in all.
+    # Few filters while the image is large: 1.3 million multiplications in all.
     "cnn": Network(
         convolutions=(
             Convolution(16, size=5, pooled=True),
             Convolution(32),
-            Convolution(48, pooled=True),
+            Convolution(32, pooled=True),
         ),
-        dense=(128,),
+        dense=(96,),
         dropout=0.1,
         epochs=24,
     ),
