@@ -35,19 +35,29 @@ class Version:
 
 
 def content_digest(folder: Path) -> str:
-    """SHA-256 over the name and content of every file in a version that can affect an answer.
-
-    The manifest holds the digest and the report may be deleted, so neither counts. Nor do the
-    hidden files that file managers leave behind.
-    """
-    left_out = {EXTRAS / MANIFEST, EXTRAS / REPORT}
+    """SHA-256 over the name and content of every file in a version that can affect an answer."""
     digest = hashlib.sha256()
-    # Unlike `rglob`, this enters a `variables` folder that is a link.
-    walk = os.walk(folder, followlinks=True)
-    for path in sorted(Path(parent, file) for parent, _, files in walk for file in files):
+    for path in files_in(folder):
         name = path.relative_to(folder)
-        if path.is_file() and name not in left_out and not path.name.startswith("."):
+        if name != EXTRAS / MANIFEST:  # which holds the digest
             with path.open("rb") as file:
                 digest.update(name.as_posix().encode() + b"\0")
                 digest.update(hashlib.file_digest(file, "sha256").digest())
     return digest.hexdigest()
+
+
+def content_stamp(folder: Path) -> int:
+    """A number, cheap to take, that changes whenever a version's files do."""
+    details = ((path, path.stat()) for path in files_in(folder))
+    return hash(tuple((path, it.st_size, it.st_mtime_ns) for path, it in details))
+
+
+def files_in(folder: Path) -> list[Path]:
+    """The report may be deleted, and file managers leave hidden files, so neither counts."""
+    report = folder / EXTRAS / REPORT
+    walk = os.walk(folder, followlinks=True)  # `rglob` would skip a `variables` that is a link
+    return [
+        path
+        for path in sorted(Path(parent, file) for parent, _, files in walk for file in files)
+        if path.is_file() and path != report and not path.name.startswith(".")
+    ]
