@@ -48,14 +48,13 @@ def _is_copy(values: Array, target: Array) -> bool:
 
 def _ranks_alike(values: Array, target: Array) -> bool:
     levels, level_of = np.unique(values, return_inverse=True)
-    truths, truth_of = np.unique(target, return_inverse=True)
-    if min(len(levels), len(truths)) < _FEWEST_FOR_RANKS:
+    if min(len(levels), len(np.unique(target))) < _FEWEST_FOR_RANKS:
         return False
     steps = np.diff(np.bincount(level_of, target) / np.bincount(level_of))
-    out_of_order = min(np.mean(steps < 0), np.mean(steps > 0))
-    return bool(
-        out_of_order <= _SHARE_OUT_OF_ORDER and _correlation(level_of, truth_of) > _RANK_CORRELATION
-    )
+    if min(np.mean(steps < 0), np.mean(steps > 0)) > _SHARE_OUT_OF_ORDER:
+        return False
+    ranks = [np.sort(each).searchsorted(each) for each in (values, target)]
+    return _correlation(*ranks) > _RANK_CORRELATION
 
 
 def _are_bands(codes: Array, target: Array) -> bool:

@@ -13,8 +13,8 @@ from zooserve.tensors import Array, Tensors
 HIGHEST_DEGREE = 5
 # Past this many terms, a polynomial keeps each column's powers and gives up their products.
 MOST_TERMS = 120
-_PENALTIES = np.logspace(-3, 5, 33)
-# Stretching a feature by this much leaves its weight all but free of the penalty.
+_PENALTIES = np.logspace(-3, 3, 25)
+# Stretching a feature by this much leaves its weight all but free of even the largest penalty.
 _UNPENALISED = 1e3
 # Shrinking fewer slopes than this is not sure to lower the error (Stein, 1956).
 _FEWEST_TO_SHRINK = 3
