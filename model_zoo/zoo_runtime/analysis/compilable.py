@@ -57,9 +57,9 @@ def why_not_compiled(graph: FlatGraph) -> str | None:
 
     values = _Values(graph)
     for op in graph.operations:
-        if any(tensor.name in values.varying for tensor in op.inputs):
-            if hazard := _hazard(op, values):
-                return f"{op.type} {hazard}"
+        varies = any(tensor.name in values.varying for tensor in op.inputs)
+        if varies and (hazard := _hazard(op, values)):
+            return f"{op.type} {hazard}"
         values.note(op)
     return None
 
@@ -80,7 +80,7 @@ class _Values:
                 exact = op.type in _SHUFFLING | {"Cast"} and not sources & self.rounded
                 if output.dtype.is_floating and not exact:
                     self.rounded.add(output.name)
-            if output.dtype.is_floating:
+            if output.dtype.is_floating or op.type == "Const":
                 self._signs[output.name] = self._sign_made(op, at)
 
     def sign(self, tensor: tf.Tensor) -> _Sign:
@@ -102,7 +102,7 @@ class _Values:
                 return min(*signs, _Sign.NOT_NEGATIVE)  # a product may underflow
             case "IdentityN":
                 return signs[at]
-            case "ExpandDims" | "Max" | "Mean" | "Reshape" | "Sqrt" | "Squeeze" | "Sum":
+            case "Cast" | "ExpandDims" | "Max" | "Mean" | "Reshape" | "Sqrt" | "Squeeze" | "Sum":
                 return signs[0]
         return signs[0] if op.type in ops.COPYING else _Sign.UNKNOWN
 
@@ -142,4 +142,15 @@ def _stays_finite(op: tf.Operation, values: _Values) -> bool:
 
 
 def _has_fixed_width(x: tf.Tensor) -> bool:
-    return bool(x.shape.rank) and x.shape[-1] is not None
+    if x.shape.rank and x.shape[-1] is not None:
+        return True
+    # `tensordot` works the width out from its input's shape, which hides it from shape inference.
+    if x.op.type != "Reshape" or (shape := x.op.inputs[1].op).type != "Pack":
+        return False
+    if (width := shape.inputs[-1].op).type != "Prod" or width.inputs[0].op.type != "GatherV2":
+        return False
+    sizes, axes, _ = width.inputs[0].op.inputs
+    if sizes.op.type != "Shape" or (axes := tf.get_static_value(axes)) is None:
+        return False
+    measured = sizes.op.inputs[0].shape
+    return bool(measured.rank) and all(measured[axis] is not None for axis in axes.flat)

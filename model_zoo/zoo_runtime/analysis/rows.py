@@ -1,6 +1,5 @@
 """Proves that a graph gives each row of a batch the answer that it would get alone."""
 
-import numpy as np
 import tensorflow as tf
 
 from zoo_runtime.analysis import computing_rules, moving_rules
@@ -58,8 +57,7 @@ def _follow(op: tf.Operation, operands: list[Operand]) -> list[Layout]:
     if op.type == "IdentityN":
         return [it.layout for it in operands]
     all_shared = all(it.is_shared for it in operands)
-    has_sizes = any(isinstance(it.layout, np.ndarray) for it in operands)
-    if has_sizes and not any(it.has_rows for it in operands):
+    if not any(it.has_rows for it in operands):
         try:
             return list(follow_sizes(op, operands))
         except Unproven:

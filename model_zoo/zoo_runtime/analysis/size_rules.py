@@ -18,9 +18,8 @@ def shape_of(x: Operand) -> Array:
 
 def follow_sizes(op: tf.Operation, operands: list[Operand]) -> list[Array]:
     """The `Size`s in each output of an op whose operands hold no rows."""
-    require(all(it.dtype in (tf.int32, tf.int64) for it in op.outputs), COUNTS_ROWS)
-    require(all(it.rank <= 1 for it in operands), COUNTS_ROWS)
-    require(all(it.shape.rank in (0, 1) for it in op.outputs), COUNTS_ROWS)
+    for tensor in (*op.inputs, *op.outputs):
+        require(tensor.dtype in (tf.int32, tf.int64) and tensor.shape.rank in (0, 1), COUNTS_ROWS)
     try:
         if op.type == "Unpack":
             return [size_array(size) for size in operands[0].sizes]

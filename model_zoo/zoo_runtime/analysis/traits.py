@@ -68,7 +68,7 @@ def _initialisers(meta_graph: Any) -> list[str]:
 
 def _unsteady_state(name: str, effects: dict[str, Effects], loading: Effects) -> str | None:
     uses = effects[name].uses
-    for other, its in effects.items():
+    for other, its in sorted(effects.items()):
         if uses & its.changes:
             return f"it reads state that '{other}' changes"
     if uses & loading.changes and (doubtful := loading.impure_ops - INITIALISING):
