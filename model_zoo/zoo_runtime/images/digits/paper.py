@@ -34,7 +34,7 @@ def ink_on_paper(picture: Array) -> Ink:
     grain = strength[::3, ::3][sheet[::3, ::3] > 0]
     lower, middle = np.percentile(grain, (16, 50)).tolist() if grain.size else (0, 0)
     noise = max(_LEAST_NOISE, 3.5 * (middle - lower))
-    return Ink(erase_ruling(less(strength, middle), sheet, noise), noise)
+    return Ink(erase_ruling(less(strength, middle), sheet, noise), noise, photo=grey)
 
 
 def _is_light_on_dark(grey: Array) -> bool:

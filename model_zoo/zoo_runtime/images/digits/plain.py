@@ -30,13 +30,13 @@ def plain_ink(picture: Array) -> Ink | None:
     if peak < _LEAST_CONTRAST:
         return None
     if _is_surrounded(strength) and _is_writing(strength):
-        return Ink(strength, 0)
+        return Ink(strength)
     # In a close crop, ink may be most of the rim: try each tone as the background, light first.
     by_tone = edge[np.argsort(edge.reshape(len(edge), -1).sum(axis=1))]
     for background in (by_tone[len(edge) * 2 // 3], by_tone[len(edge) // 4]):
         strength = _distance(picture, background)
         if _is_close_crop(strength) and _is_writing(strength):
-            return Ink(strength, 0)
+            return Ink(strength)
     return None
 
 

@@ -39,7 +39,7 @@ def _lines(strength: Array, sheet: Array, noise: float) -> list[tuple[list[int],
     """The ends and strength of each line, weakest first. Perspective gives each its own slope."""
     marks = above(strength, noise * 0.7)
     found = cv2.HoughLines(marks, 1, np.pi / 360, max(8, int(0.45 * min(marks.shape))))
-    if not np.size(found):
+    if found is None or not found.size:
         return []
     distances, angles = found.reshape(-1, 2)[:_MOST_CANDIDATES].T
     normals = np.stack([np.cos(angles), np.sin(angles)], axis=1)
@@ -58,8 +58,9 @@ def _lines(strength: Array, sheet: Array, noise: float) -> list[tuple[list[int],
     aside = normals[:, None] * np.float32(max(2, _BROADEST * max(marks.shape)))
     beside = np.maximum(_sample(strength, points + aside), _sample(strength, points - aside))
     crosses &= (beside > typical[:, None] * 0.7).mean(axis=1) < 0.5
-    first, last = np.rint(starts).astype(int).tolist(), np.rint(ends).astype(int).tolist()
-    return [(first[i], last[i], int(typical[i])) for i in np.argsort(typical) if crosses[i]]
+    kept = np.flatnonzero(crosses)[np.argsort(typical[crosses])]
+    first, last = (np.rint(it[kept]).astype(int).tolist() for it in (starts, ends))
+    return list(zip(first, last, typical[kept].tolist(), strict=True))
 
 
 def _chords(distance: Array, normal: Array, shape: tuple[int, ...]) -> tuple[Array, Array]:

@@ -12,13 +12,17 @@ from zooserve.tensors import Array
 SHORTEST_MARK = 6
 _SHORTEST_SHARE = 0.03
 _MOST_MARKS = 40
+# In grey levels.
+_BOLD = 70
 
 
 class Ink(NamedTuple):
     """How strongly each pixel is inked (uint8), and the strength that grain alone can reach."""
 
     strength: Array
-    noise: float
+    noise: float = 0
+    # The dark-on-light grey picture, where its light may be uneven.
+    photo: Array | None = None
 
 
 def find_strokes(ink: Ink) -> Array | None:
@@ -43,19 +47,28 @@ def find_strokes(ink: Ink) -> Array | None:
     chosen = np.zeros(count, np.uint8)
     chosen[marks] = 255
     mask = chosen[labels]
-    if ink.noise and _fades_out(ink.strength, mask, window):
-        return None
+    if ink.photo is not None:
+        whole = np.zeros_like(ink.strength)
+        whole[window] = mask
+        if _is_shade(whole, ink.strength, ink.photo):
+            return None
     left, top, width, height = cv2.boundingRect(mask)
-    strokes = cv2.divide(strength, nearby, scale=255) & mask
+    strokes: Array = cv2.divide(strength, nearby, scale=255)
+    strokes &= mask
     return strokes[top : top + height, left : left + width]
 
 
-def _fades_out(strength: Array, mask: Array, window: tuple[slice, slice]) -> bool:
-    """Whether the marks have no edge, and so are only the deepest part of some shade."""
-    inside = np.zeros_like(strength)
-    inside[window] = mask
-    around = cv2.dilate(inside, square(max(strength.shape) / 20)) & ~inside
-    return cv2.mean(strength, around)[0] > 0.35 * cv2.mean(strength, inside)[0]
+def _is_shade(marks: Array, strength: Array, photo: Array) -> bool:
+    """A stroke has clearly lighter paper all round it; shade fades out on one side at least."""
+    reach, blur = square(max(photo.shape) / 18 + 2), square(max(photo.shape) / 50)
+    around = cv2.dilate(marks, reach) > cv2.dilate(marks, blur)
+    total = cv2.boxFilter(cv2.bitwise_and(photo, marks), cv2.CV_32F, reach.shape)
+    count = cv2.boxFilter(marks, cv2.CV_32F, reach.shape)
+    contrast = photo[around] - 255 * total[around] / count[around]
+    # The bolder the marks, the less proof they need: dark ruling may run all round them.
+    boldness = cv2.mean(strength, marks)[0]
+    is_clear = contrast > 0.25 * boldness
+    return bool(is_clear.sum() < (0.65 if boldness > _BOLD else 0.8) * is_clear.size)
 
 
 def _character(starts: Array, ends: Array, masses: Array, areas: Array, ink: Ink) -> list[int]:
@@ -64,15 +77,17 @@ def _character(starts: Array, ends: Array, masses: Array, areas: Array, ink: Ink
     extents = ends - starts
     lengths = extents.max(axis=1)
     # What runs off the picture, or lies far from its middle, is seldom what it was taken of.
-    cut_off = ((starts == 0) | (ends == size)).any(axis=1)
+    cut_off = ((starts <= 1) | (ends >= size - 1)).any(axis=1)
     off_centre = np.abs((starts + ends) / size - 1).max(axis=1)
     weights = masses * np.where(cut_off, 0.3, 1) * (1 - 0.8 * off_centre**2)
     is_small = lengths < 0.1 * size.max()
     is_dot = is_small & (areas > 0.6 * lengths**2)
     is_speck = is_dot | (lengths < max(SHORTEST_MARK, _SHORTEST_SHARE * size.max()))
     is_faint = masses < areas * np.maximum(1.5 * ink.noise, np.where(cut_off | is_small, 30, 10))
-    is_level = (extents[:, 0] > 4 * extents[:, 1]) & (ink.noise > 0)
-    weights[is_speck | is_faint | is_level] = 0
+    # What is left of ruling lies level, or is a stub of a line that only clips the picture.
+    is_stub = cut_off & (lengths < 0.25 * size.max()) & (areas < 0.2 * lengths**2)
+    is_ruling = (ink.photo is not None) & (is_stub | (extents[:, 0] > 3.5 * extents[:, 1]))
+    weights[is_speck | is_faint | is_ruling] = 0
     main = int(weights.argmax())
     if not weights[main]:
         return []
