@@ -62,7 +62,7 @@ def orientation(header: ImageFile, data: bytes) -> int:
 
 
 def damaged(format_name: str | None) -> InvalidInput:
-    return InvalidInput(f"the {format_name} file is cut short or damaged")
+    return InvalidInput(f"the {format_name} file is cut short or damaged, or of a rare kind")
 
 
 def _reader_for(data: bytes) -> type[ImageFile] | None:

@@ -32,11 +32,15 @@ def resize(image: Array, height: int, width: int) -> Array:
 
     `INTER_AREA` does as much in one call, but takes longer than decoding the file did.
     """
-    while image.shape[:2] != (height, width):
-        rows, columns = image.shape[:2]
-        size = max(width, (columns + 1) // 2), max(height, (rows + 1) // 2)
+    while image.shape[0] > 2 * height or image.shape[1] > 2 * width:
+        size = _halved(image.shape[1], width), _halved(image.shape[0], height)
         image = cv2.resize(image, size, interpolation=cv2.INTER_LINEAR)
-    return image
+    return cv2.resize(image, (width, height), interpolation=cv2.INTER_LINEAR)
+
+
+def _halved(side: int, wanted: int) -> int:
+    """A short side is left for the last step to enlarge, when the other has become small."""
+    return min(side, max(wanted, (side + 1) // 2))
 
 
 def _centre(image: Array, aspect: float) -> Array:
