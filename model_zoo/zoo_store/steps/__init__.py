@@ -8,4 +8,6 @@ from zoo_store.steps.image import DigitStep, PhotoStep
 from zoo_store.steps.table import TableStep
 from zoo_store.steps.text import TextStep
 
+__all__ = ["DigitStep", "PhotoStep", "Step", "TableStep", "TextStep"]
+
 Step = DigitStep | PhotoStep | TableStep | TextStep
