@@ -40,6 +40,7 @@ def test_incomplete_rows_are_skipped_and_counted(tmp_path, capsys):
         ([pair[:2] for pair in PAIRS], "no rows of two texts and a score"),
         ([HEADER], "no rows of two texts and a score"),
         ([*PAIRS, ("An owl.", "A goat.", "high")], "line 21.*'high' is not a finite number"),
+        ([("An owl.", "A goat.", "high"), *PAIRS], "line 1,.*'high' is not a finite number"),
         ([*PAIRS, ("An owl", "hunting.", "A goat.", 1)], "line 21 has 4 field"),
         ([(*pair, 1.5) for pair in PAIRS], "which column holds the score"),
         ([("news", *pair) for pair in PAIRS], "which two columns hold the texts"),

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeVar
 
 import numpy as np
-from scipy.stats import rankdata, spearmanr
+from scipy.stats import spearmanr
 
 from zoo_runtime.text.base import Tokenizer
 from zoo_runtime.text.passages import read_passage
@@ -30,7 +30,7 @@ class Example(NamedTuple):
 def tokenise(
     pairs: list[Pair], tokenizer: Tokenizer, window: int | None, part: str
 ) -> list[Example]:
-    """A long text gives its first window. Scores become ranks, whatever their scale."""
+    """A long text gives its first window."""
 
     def token_ids(text: str) -> Array:
         try:
@@ -42,9 +42,16 @@ def tokenise(
         return np.array(windows[0], np.int32)
 
     kept, ids = skipping_refused(pairs, lambda pair: (token_ids(pair.a), token_ids(pair.b)), part)
-    ranks = rankdata([pair.score for pair in kept])
-    scores = (ranks - ranks.min()) / max(np.ptp(ranks), 1)
+    scores = _from_0_to_1(np.array([pair.score for pair in kept]))
     return [Example(a, b, score) for (a, b), score in zip(ids, scores.tolist(), strict=True)]
+
+
+def _from_0_to_1(scores: Array) -> Array:
+    """The scale's ends leave out the extremes, so that a mistyped 50 does not flatten the rest."""
+    low, high = np.percentile(scores, [1, 99], method="nearest")
+    if low == high:
+        low, high = scores.min(), scores.max()
+    return np.asarray(np.clip((scores - low) / (high - low or 1), 0, 1))
 
 
 def skipping_refused(

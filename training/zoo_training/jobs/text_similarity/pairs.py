@@ -14,6 +14,8 @@ from zooserve.errors import InvalidInput
 FIELDS = 3
 SCORE_NAMES = ("score", "similarity", "similarityscore", "relatednessscore", "label", "isduplicate")
 TEXT_NAME = re.compile(r"(sentence|sent|text|question|s|)[12ab]")
+# Ends like a sentence, or has five words.
+SENTENCE = re.compile(r"[.!?。！？]$|^(\S+\s+){4}")
 
 
 class Pair(NamedTuple):
@@ -25,16 +27,15 @@ class Pair(NamedTuple):
 def read_pairs(path: Path) -> list[Pair]:
     """Rows that lack a text or a score are skipped and counted. Raises `InvalidInput`."""
     table = _read_table(path)
-    filled = [name for name in table.names if any(table.cells(name))]
-    numeric = [name for name in filled if _is_numeric(table.cells(name))]
+    numeric = [name for name in table.names if _is_numeric(table.cells(name))]
     scores = table.numbers(_score_column(table, numeric))
-    first, second = _text_columns(table, [name for name in filled if name not in numeric])
+    first, second = _text_columns(table, [name for name in table.names if name not in numeric])
     rows = map(Pair, table.cells(first), table.cells(second), scores.tolist())
     pairs = [pair for pair in rows if pair.a and pair.b and not np.isnan(pair.score)]
     if skipped := len(table) - len(pairs):
         say(f"{path.name}: skipped {skipped:,} of {len(table):,} rows that lack a text or a score")
     if len({pair.score for pair in pairs}) < 2:
-        raise InvalidInput(f"{path} needs pairs with at least two different scores")
+        raise InvalidInput(f"{path} needs complete pairs with at least two different scores")
     return pairs
 
 
@@ -42,7 +43,7 @@ def _read_table(path: Path) -> Table:
     """Unlike other tables, these often have no header; their columns are then numbered."""
     records = read_records(path)
     header = find_header(records, ())
-    if header is not None and _is_full(records.rows[header]):
+    if header is not None and _is_header(records.rows[header]):
         start, names = header + 1, records.rows[header]
     else:
         start = next((index for index, row in enumerate(records.rows) if _is_full(row)), 0)
@@ -58,6 +59,11 @@ def _read_table(path: Path) -> Table:
             )
     numbered = [name.strip() or f"column {index}" for index, name in enumerate(names, 1)]
     return Table(path, numbered, body)
+
+
+def _is_header(row: list[str]) -> bool:
+    """Neither a title, nor a first pair whose score is missing or mistyped."""
+    return _is_full(row) and sum(bool(SENTENCE.search(field.strip())) for field in row) < 2
 
 
 def _is_full(row: list[str]) -> bool:
@@ -88,7 +94,8 @@ def _is_identifier(cells: list[str]) -> bool:
 
 def _text_columns(table: Table, textual: list[str]) -> list[str]:
     named = [name for name in textual if TEXT_NAME.fullmatch(name_key(name))]
-    for candidates in (named, textual):
+    filled = [name for name in textual if any(table.cells(name))]
+    for candidates in (named, filled):
         if len(candidates) == 2:
             return candidates
     raise _unclear(table, "which two columns hold the texts", "'sentence1' and 'sentence2'")

@@ -20,6 +20,8 @@ from zooserve.errors import InvalidInput
 from zooserve.tensors import Array, Tensors
 
 TUNED_LAYERS = 4
+# The share of steps over which the rate rises, while the optimiser has little to go on.
+WARM_UP = 0.15
 # Batches hold pairs of about one length, to spare padding; this much noise varies their members.
 LENGTH_NOISE = 0.15
 INFERENCE_BATCH = 32
@@ -36,7 +38,10 @@ def tune(
     tf.config.experimental.enable_op_determinism()
     random = np.random.default_rng(seed)
     steps = schedule.epochs * math.ceil(len(train) / schedule.batch_size)
-    rate = keras.optimizers.schedules.PolynomialDecay(schedule.learning_rate, steps, 0.0)
+    warm_up = int(steps * WARM_UP)
+    rate = keras.optimizers.schedules.CosineDecay(
+        0.0, steps - warm_up, warmup_target=schedule.learning_rate, warmup_steps=warm_up
+    )
     tuner = _Tuner(bert, OPTIMIZERS[schedule.optimizer](learning_rate=rate))
     train = tuner.cache(train, "Encoding training pairs")
     validation = tuner.cache(validation, "Encoding validation pairs")
