@@ -71,16 +71,18 @@ def residuals_section(outcome: Outcome, title: str, text: str = "") -> Section:
 
 
 @_plain_text
-def fit_section(data: Dataset, step: TableStep, predictor: Predictor) -> Section | None:
-    """The served model along each numeric column; `None` if there is no such column."""
+def fit_section(
+    data: Dataset, step: TableStep, predictor: Predictor, residuals: Array
+) -> Section | None:
+    """The served model along each numeric column, if any. `residuals` go with `data.rows`."""
     numeric = [column for column in step.columns if isinstance(column, NumberColumn)][:_MOST_CURVES]
     if not numeric:
         return None
     across = min(len(numeric), 3)
     down = math.ceil(len(numeric) / across)
     chart = new_chart(9, 3.2 * down)
-    rows = data.rows[_thinned(len(data.rows))]
-    values = {variable.name: variable.values for variable in data.variables}
+    shown = _thinned(len(data.rows))
+    values = {variable.name: variable.values[data.rows[shown]] for variable in data.variables}
     for place, column in enumerate(numeric, 1):
         overhang = _OVERHANG * (column.high - column.low)
         grid = np.linspace(column.low - overhang, column.high + overhang, 200)
@@ -88,13 +90,13 @@ def fit_section(data: Dataset, step: TableStep, predictor: Predictor) -> Section
         curve = predictor.predict(inputs | {column.name: grid})[PREDICTION]
         axes = chart.add_subplot(down, across, place)
         axes.axvspan(column.low, column.high, color="#f2f5f9")
-        axes.scatter(values[column.name][rows], data.target.values[rows], s=12, alpha=0.5)
+        x = values[column.name]
+        axes.scatter(x, np.interp(x, grid, curve) + residuals[shown], s=12, alpha=0.5)
         axes.plot(grid, curve, color="tab:orange")
         axes.set(xlabel=column.name, ylabel=data.target.name)
-    held = " with the other columns at their usual values," if len(step.columns) > 1 else ""
-    text = (
-        f"The served model,{held} over the rows. Outside the shaded training range it is straight."
-    )
+    text = "The served model and the rows. Outside the shaded training range it goes on straight."
+    if len(step.columns) > 1:
+        text += " Both are shown as if the other columns had their usual values."
     return Section(title="The fit", text=text, chart=chart)
 
 

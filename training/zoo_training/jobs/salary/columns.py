@@ -43,7 +43,7 @@ class Numbers:
         present = self.values[~self.gaps]
         distinct = len(np.unique(present))
         if distinct < 2:
-            return "it has the same value in every row" if distinct else "it is empty"
+            return "it has only one value" if distinct else "it is empty"
         # The values alone cannot tell: years and levels count upwards too.
         whole = np.array_equal(present, present.round())
         if _IDENTIFIER.fullmatch(self.name) and whole and 2 * distinct > len(present):
@@ -87,7 +87,7 @@ class Categories:
         if not counts.any():
             return "it is empty"
         if counts.max() == len(self.values):
-            return "it has the same value in every row"
+            return "it has only one value"
         if not self.order and counts[counts > 1].sum() <= 0.05 * counts.sum():
             return "its values hardly ever repeat, as with names and identifiers"
         return None

@@ -72,7 +72,7 @@ class SalaryJob(Job[Dataset]):
         def assess(predictor: Predictor) -> Assessment:
             served = _score(predictor, data.table)
             sections = [
-                assessment.fit_section(data, everything.step, predictor),
+                assessment.fit_section(data, everything.step, predictor, served.residuals),
                 assessment.residuals_section(tested, "Residuals on the test part", _TEST_TEXT),
                 assessment.complexity_section(trials, chosen, options.architecture),
                 run.learning_curves() if run else None,

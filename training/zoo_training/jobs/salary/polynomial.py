@@ -4,7 +4,7 @@ import itertools
 import math
 
 import numpy as np
-from sklearn.linear_model import RidgeCV
+from sklearn.linear_model import Ridge, RidgeCV
 
 from zoo_training.jobs.salary.model import NO_FACTOR, expand
 from zoo_training.jobs.salary.sample import Sample
@@ -14,6 +14,8 @@ HIGHEST_DEGREE = 5
 # Past this many terms, a polynomial keeps each column's powers and gives up their products.
 MOST_TERMS = 120
 _PENALTIES = np.logspace(-3, 3, 25)
+# The best penalty is a ratio of noise to signal, so one found on some rows suits them all.
+_MOST_ROWS_TO_TUNE = 3000
 # Stretching a feature by this much leaves its weight all but free of even the largest penalty.
 _UNPENALISED = 1e3
 # Shrinking fewer slopes than this is not sure to lower the error (Stein, 1956).
@@ -48,7 +50,8 @@ def fit_polynomial(sample: Sample, degree: int) -> Tensors:
 def _terms(sample: Sample, degree: int) -> Array:
     scales = sample.scales
     # "Other" gets slopes of its own: with no job title to go by, experience has more to say.
-    terms: list[tuple[int, ...]] = list(itertools.product(sample.others, scales))[:MOST_TERMS]
+    terms: list[tuple[int, ...]] = list(itertools.product(sample.others, scales))
+    del terms[MOST_TERMS:]
     for power in range(2, degree + 1):
         if math.comb(len(scales) + degree, degree) <= MOST_TERMS:
             terms += itertools.combinations_with_replacement(scales, power)
@@ -68,7 +71,10 @@ def _ridge(sample: Sample, products: Array) -> tuple[Array, Array]:
     if len(sample.scales) < _FEWEST_TO_SHRINK:
         stretch[words.shape[1] :][sample.scales] = _UNPENALISED
     design *= stretch
-    ridge = RidgeCV(_PENALTIES).fit(design, sample.target, sample.copies)
+    some = slice(None, None, math.ceil(len(sample) / _MOST_ROWS_TO_TUNE))
+    tuned = RidgeCV(_PENALTIES, gcv_mode="svd")
+    tuned.fit(design[some], sample.target[some], sample.copies[some])
+    ridge = Ridge(tuned.alpha_, copy_X=False).fit(design, sample.target, sample.copies)
     shared, weights = np.split(ridge.coef_ * stretch, [words.shape[1]])
     weights[:width] += sample.kinship @ shared
     return weights, np.array(ridge.intercept_)
