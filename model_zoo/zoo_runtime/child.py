@@ -66,6 +66,10 @@ class Child:
             raise result
         return result
 
+    def wait_until_ready(self) -> None:
+        """Raises what the constructor raised, or `ChildDied`."""
+        self.call("__sizeof__")  # any method will do
+
     def close(self) -> None:
         try:
             self._process.communicate(timeout=_EXIT_SECONDS)

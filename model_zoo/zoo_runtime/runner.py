@@ -21,6 +21,8 @@ class Reference(Protocol):
 
     def run(self, signature: str, inputs: Tensors, outputs: tuple[str, ...] = ()) -> Tensors: ...
 
+    def run_together(self, signatures: tuple[str, ...], inputs: Tensors) -> Tensors: ...
+
 
 def tensorflow_in_process(servable: Servable) -> Reference:
     from zoo_runtime.engines.tensorflow import TensorFlowEngine
@@ -70,6 +72,9 @@ class Runner:
         if answer is not None:
             return answer
         return self._tensorflow().run(signature, self._scale_pixels(signature, inputs), outputs)
+
+    def run_together(self, signatures: tuple[str, ...], inputs: Tensors) -> Tensors:
+        return self._tensorflow().run_together(signatures, inputs)
 
     def run_compiled(self, signature: str, inputs: Tensors) -> Tensors | None:
         """The compiled copy's answer, or `None` if these inputs are not for it."""

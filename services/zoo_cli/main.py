@@ -8,7 +8,18 @@ import click
 from zoo_cli.terminal import quieten_libraries
 from zooserve.errors import ZooserveError
 
-COMMANDS = ("serve", "init", "train", "evaluate", "predict", "models", "loadtest")
+# Each command's module in `zoo_cli.commands`.
+COMMANDS = {
+    "serve": "serve",
+    "init": "init",
+    "train": "train",
+    "evaluate": "evaluate",
+    "predict": "predict",
+    "models": "models",
+    "import": "import_",
+    "loadtest": "loadtest",
+    "tf-serving": "tf_serving",
+}
 
 
 class _Commands(click.Group):
@@ -18,7 +29,7 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        module = importlib.import_module(f"zoo_cli.commands.{cmd_name.replace('-', '_')}")
+        module = importlib.import_module(f"zoo_cli.commands.{COMMANDS[cmd_name]}")
         command: click.Command = module.command
         return command
 

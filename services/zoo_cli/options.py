@@ -4,9 +4,8 @@ from pathlib import Path
 
 import click
 
+from zooserve.defaults import DEFAULT_ADDRESS
 from zooserve.errors import InvalidInput
-
-DEFAULT_ADDRESS = "127.0.0.1:8500"
 
 zoo_option = click.option(
     "--zoo",

@@ -3,13 +3,14 @@
 import os
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from zoo_runtime.listing import is_visible, visible_files
 from zoo_training.progress import say
 from zoo_training.splits import hold_out, split
 from zooserve.errors import InvalidInput, NotFound
@@ -21,7 +22,6 @@ _PART_NAME = re.compile(
     r"|(?P<test>test(ing)?|eval(uation)?))[^a-z]*(set|data|dataset|images)?",
     re.IGNORECASE,
 )
-_SYSTEM_FILES = {"__macosx", "thumbs.db", "desktop.ini", "@eadir"}
 _LAYOUT = "expected one folder of images per class, such as cat/ and dog/"
 
 
@@ -111,8 +111,8 @@ def _part_of(folder: Path) -> str | None:
 
 def _unwrap(folder: Path, labels: Sequence[str]) -> list[Path]:
     """The folders inside, looking through any lone wrapper such as `PetImages`."""
-    inside = [path for path in sorted(folder.iterdir()) if _is_visible(path.name)]
-    folders = [path for path in inside if path.is_dir() and any(_walk(path))]
+    inside = [path for path in sorted(folder.iterdir()) if is_visible(path.name)]
+    folders = [path for path in inside if path.is_dir() and any(visible_files(path))]
     if len(folders) == 1 and _label_for(folders[0], labels) is None:
         return _unwrap(folders[0], labels) or folders
     return folders
@@ -147,15 +147,5 @@ def _list_files(folders: list[Path], labels: Sequence[str]) -> list[LabelledFile
         target = _label_for(folder, labels)
         if target is None:
             raise InvalidInput(f"{folder} is not one of the model's classes: {', '.join(labels)}")
-        files += (LabelledFile(path, target) for path in sorted(_walk(folder)))
+        files += (LabelledFile(path, target) for path in sorted(visible_files(folder)))
     return files
-
-
-def _walk(folder: Path) -> Iterator[Path]:
-    for parent, folders, names in os.walk(folder):
-        folders[:] = filter(_is_visible, folders)
-        yield from (Path(parent, name) for name in filter(_is_visible, names))
-
-
-def _is_visible(name: str) -> bool:
-    return not name.startswith(".") and name.casefold() not in _SYSTEM_FILES

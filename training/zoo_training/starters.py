@@ -5,10 +5,16 @@ from zoo_store.zoo import Zoo
 
 # Quickest first, so that a first `serve` has something to offer at once.
 STARTERS = ("salary", "mnist", "cat-dog", "text-similarity")
+_COMPLETE = ".starters-built"
 
 
 def missing_starters(zoo: Zoo) -> list[str]:
     return [name for name in STARTERS if not zoo.versions(name)]
+
+
+def wants_starters(zoo: Zoo) -> bool:
+    """False once the zoo has had them all, so that a starter which the user deleted stays gone."""
+    return not (zoo.root / _COMPLETE).exists()
 
 
 def build_starter(zoo: Zoo, name: str) -> Version:
@@ -30,4 +36,7 @@ def build_starter(zoo: Zoo, name: str) -> Version:
             f"with charts and mistakes, run: zooserve train {card.job} --data PATH",
         )
         (export.extras / REPORT).write_text(render_report(name, manifest, [about]), "utf-8")
-        return zoo.publish(name, draft)
+        version = zoo.publish(name, draft)
+    if not missing_starters(zoo):
+        (zoo.root / _COMPLETE).touch()
+    return version

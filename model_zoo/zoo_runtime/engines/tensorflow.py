@@ -9,6 +9,7 @@ import numpy as np
 import tensorflow as tf
 from tensorflow.core.protobuf import config_pb2
 
+from zoo_runtime.engines import qualify
 from zooserve.errors import FailedPrecondition, ZooserveError, error_for_status
 from zooserve.tensors import Tensors
 
@@ -34,37 +35,48 @@ class TensorFlowEngine:
         except (tf.errors.OpError, OSError, RuntimeError, KeyError, ValueError) as error:
             raise FailedPrecondition(f"TensorFlow cannot load it: {_load_fault(error)}") from error
         self._signatures = dict(self.meta_graph.signature_def.items())
-        self._callables: dict[tuple[str, tuple[str, ...]], Callable[..., list[Any]]] = {}
+        self._callables: dict[object, Callable[..., list[Any]]] = {}
 
     def run(self, signature: str, inputs: Tensors, outputs: tuple[str, ...] = ()) -> Tensors:
         """Compute the named outputs, or all of them."""
         definition = self._signatures[signature]
-        outputs = outputs or tuple(sorted(definition.outputs))
+        outputs = tuple(sorted(outputs or definition.outputs))
         feeds = [
             np.asarray(inputs[name], order="C")
             if name in inputs
             else tf.make_ndarray(definition.defaults[name])
             for name in sorted(definition.inputs)
         ]
+        fed = (definition.inputs[name].name for name in sorted(definition.inputs))
+        fetches = {name: definition.outputs[name].name for name in outputs}
+        return self._run(dict(zip(fed, feeds, strict=True)), fetches)
+
+    def run_together(self, signatures: tuple[str, ...], inputs: Tensors) -> Tensors:
+        """Run signatures that take the same inputs as one graph. Outputs have qualified names."""
+        feeds, fetches = {}, {}
+        for signature in signatures:
+            definition = self._signatures[signature]
+            feeds |= {info.name: inputs[name] for name, info in definition.inputs.items()}
+            fetches |= {
+                qualify(signature, name): it.name for name, it in definition.outputs.items()
+            }
+        return self._run(feeds, fetches)
+
+    def _run(self, feeds: Tensors, fetches: dict[str, str]) -> Tensors:
+        """Both are by the graph's own tensor names."""
+        plan = tuple(feeds), tuple(fetches.values())
         try:
-            results = self._callable(signature, outputs)(*feeds)
+            if plan not in self._callables:
+                # `Session.run` is slower, and checks shapes that TensorFlow Serving does not.
+                options = config_pb2.CallableOptions(feed=plan[0], fetch=plan[1])
+                self._callables[plan] = self._session._make_callable_from_options(options)
+            results = self._callables[plan](*feeds.values())
         except tf.errors.OpError as error:
             raise _translate(error) from error
         return {
             name: np.asarray(result, dtype=object if isinstance(result, bytes) else None)
-            for name, result in zip(outputs, results, strict=True)
+            for name, result in zip(fetches, results, strict=True)
         }
-
-    def _callable(self, signature: str, outputs: tuple[str, ...]) -> Callable[..., list[Any]]:
-        if (signature, outputs) not in self._callables:
-            definition = self._signatures[signature]
-            options = config_pb2.CallableOptions(
-                feed=[definition.inputs[name].name for name in sorted(definition.inputs)],
-                fetch=[definition.outputs[name].name for name in outputs],
-            )
-            # The public `Session.run` is slower, and checks shapes that TensorFlow Serving does not.
-            self._callables[signature, outputs] = self._session._make_callable_from_options(options)
-        return self._callables[signature, outputs]
 
 
 def _translate(error: Any) -> ZooserveError:

@@ -9,6 +9,7 @@ from zooserve.descriptors import Message
 from zooserve.errors import InvalidInput, Unimplemented
 from zooserve.limits import MAX_MESSAGE_BYTES
 from zooserve.tensors import STRING, Array, Tensors, TensorSpec, dtype_name, numpy_dtype
+from zooserve.tfserving.messages import TensorProto
 
 # By DataType number: our name, the field that holds typed values, and that field's own type.
 _TYPES = {
@@ -30,6 +31,11 @@ _TYPES = {
     23: ("uint64", "uint64_val", "uint64"),
 }
 _NUMBERS = {name: number for number, (name, _, _) in _TYPES.items()}
+_PACKED_TAGS = {
+    field.name: bytes([field.number << 3 | 2])
+    for field in TensorProto.DESCRIPTOR.fields
+    if field.type in (field.TYPE_FLOAT, field.TYPE_DOUBLE)
+}
 _REFERENCE = 100  # added to the DataType of a TF1 variable
 
 
@@ -74,7 +80,7 @@ def decode_tensor(proto: Message, limit: int = MAX_MESSAGE_BYTES) -> Array:
 def encode_tensor(tensor: Array, proto: Message, as_content: bool = False) -> None:
     """Fill `proto`, in typed fields unless `as_content`."""
     proto.dtype = number = _NUMBERS[dtype_name(tensor.dtype)]
-    dtype, field, field_type = _TYPES[number]
+    dtype, field, _ = _TYPES[number]
     shape = proto.tensor_shape
     shape.SetInParent()
     for size in tensor.shape:
@@ -83,13 +89,12 @@ def encode_tensor(tensor: Array, proto: Message, as_content: bool = False) -> No
     if as_content:
         proto.tensor_content = _join_strings(values) if dtype == STRING else values.tobytes()
         return
-    if field == "half_val":
-        values = values.view(np.uint16)
-    elif values.dtype.kind == "c":
-        values = values.view(field_type)
-    getattr(proto, field).extend(
-        values.tolist() if dtype == STRING else values.astype(field_type, copy=False)
-    )
+    if field in _PACKED_TAGS:
+        # Packed floats are their own bytes on the wire, which parse far faster than they append.
+        proto.MergeFromString(_PACKED_TAGS[field] + _varint(values.nbytes) + values.tobytes())
+    else:
+        whole = values.view(np.uint16) if field == "half_val" else values
+        getattr(proto, field).extend(whole.tolist())
 
 
 def spec_of(info: Message) -> TensorSpec:
@@ -137,10 +142,10 @@ def _split_strings(content: bytes, count: int) -> list[bytes]:
 
 
 def _join_strings(values: Array) -> bytes:
-    lengths = bytearray()
-    for length in map(len, values):
-        while length >= 0x80:
-            lengths.append(length & 0x7F | 0x80)
-            length >>= 7
-        lengths.append(length)
-    return b"".join([lengths, *values])
+    return b"".join([*(_varint(len(value)) for value in values), *values])
+
+
+def _varint(number: int) -> bytes:
+    if number < 0x80:
+        return bytes([number])
+    return bytes([number & 0x7F | 0x80]) + _varint(number >> 7)

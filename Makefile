@@ -1,0 +1,53 @@
+PYTHON ?= python3
+BIN := .venv/bin
+export PATH := $(CURDIR)/.tools/bin:$(PATH)
+
+.PHONY: run install test test-all lint bench protos starters constraints redis clean
+
+run: install
+	@$(BIN)/zooserve serve
+
+install: .venv/installed
+
+.venv/installed: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: try make PYTHON=python3.11")'
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	@touch $@
+
+redis:
+	@scripts/get_redis.sh
+
+test: install redis
+	$(BIN)/pytest -m "not slow"
+
+test-all: install redis
+	$(BIN)/pytest
+
+lint: install
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: install
+	@test -n "$(DATA)" || { echo "usage: make bench DATA=folder-with-cats_dogs"; exit 2; }
+	$(BIN)/python -m peers.bench $(DATA)
+
+protos: install
+	$(BIN)/python scripts/generate_protos.py
+
+# Retrains the committed starter weights.
+STARTER = $(BIN)/zooserve train --zoo "$$(mktemp -d)" --save-starter model_zoo/zoo_starters
+starters: install
+	@test -n "$(DATA)" || { echo "usage: make starters DATA=folder-with-the-data-sets"; exit 2; }
+	$(STARTER) salary --data $(DATA)/salary/Salary.csv
+	$(STARTER) mnist --data $(DATA)/mnist
+	$(STARTER) cat-dog --data $(DATA)/cats_dogs
+	$(STARTER) text-similarity --data $(DATA)/stsb --epochs 0
+
+constraints:
+	$(BIN)/pip freeze --exclude-editable > constraints.txt
+
+clean:
+	rm -rf .venv .tools dist .*_cache .hypothesis

@@ -1,0 +1,62 @@
+"""Describes a version for `zooserve models` and the model list."""
+
+from zoo_runtime.servable import Servable
+from zoo_store.steps.table import Column, NumberColumn, TableStep
+from zooserve.tensors import DEFAULT_SIGNATURE, RAW_SIGNATURE, Signature
+from zooserve.v1 import inference_pb2 as pb
+from zooserve.v1.tensors import encode_specs
+
+
+def summarize(servable: Servable, raw: Signature | None) -> pb.ModelInfo:
+    """`raw` is the signature that the version's pipeline provides."""
+    manifest = servable.manifest
+    step = manifest.preprocessing
+    signatures = {
+        name: _describe(servable, name, served.signature)
+        for name, served in manifest.signatures.items()
+    }
+    if raw:
+        signatures[RAW_SIGNATURE] = _describe(servable, DEFAULT_SIGNATURE, raw)
+        for column in step.columns if isinstance(step, TableStep) else ():
+            _describe_column(column, signatures[RAW_SIGNATURE].inputs[column.name])
+    return pb.ModelInfo(
+        name=servable.version.model,
+        version=servable.version.number,
+        task=manifest.task,
+        architecture=manifest.architecture,
+        preprocessing=str(step.__struct_config__.tag) if step else None,
+        labels=manifest.interface.labels,
+        metrics=[pb.Metric(name=name, value=value) for name, value in manifest.metrics.items()],
+        signatures=signatures,
+    )
+
+
+def _describe_column(column: Column, info: pb.TensorInfo) -> None:
+    if isinstance(column, NumberColumn):
+        info.low, info.high = column.low, column.high
+    elif not column.open_ended:
+        info.choices.extend(column.values)
+
+
+def _describe(servable: Servable, runs: str, signature: Signature) -> pb.SignatureInfo:
+    served = servable.manifest.signatures[runs]
+    traits, copy = served.traits, served.compiled
+    compiling = traits.not_compiled
+    if copy:
+        compiling = (
+            f"{copy.litert_us:,g} µs against TensorFlow's {copy.tensorflow_us:,g}, "
+            f"with a relative error of {copy.largest_error:.1g} on the check inputs"
+        )
+    return pb.SignatureInfo(
+        inputs=encode_specs(signature.inputs),
+        outputs=encode_specs(signature.outputs),
+        engine=servable.engine(runs),
+        compiling=pb.Optimisation(on=bool(servable.copy(runs)), reason=compiling),
+        batching=pb.Optimisation(
+            on=not traits.not_batched, reason=traits.not_batched or "its rows are independent"
+        ),
+        caching=pb.Optimisation(
+            on=not traits.not_cached,
+            reason=traits.not_cached or "the same input always gives the same answer",
+        ),
+    )

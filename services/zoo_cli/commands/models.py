@@ -1,0 +1,79 @@
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from zoo_cli.options import json_option, split_version, zoo_option
+from zooserve.errors import NotFound, ZooserveError
+
+if TYPE_CHECKING:
+    from zoo_store.version import Version
+    from zooserve.v1.inference_pb2 import ModelInfo
+
+
+@click.command("models")
+@click.argument("model", metavar="[MODEL[:VERSION]]", default="")
+@zoo_option
+@click.option("--address", metavar="HOST:PORT", help="Ask this server, and not the zoo on disk.")
+@json_option
+def command(model: str, zoo_path: Path | None, address: str | None, as_json: bool) -> None:
+    """List the models, or show one: its signatures, and what is optimised and why."""
+    from google.protobuf.json_format import MessageToDict
+
+    from zoo_cli.model_tables import print_details, print_models
+
+    name, number = split_version(model)
+    found = _ask_server(address, name, number) if address else _read_zoo(zoo_path, name, number)
+    if as_json:
+        entries = [MessageToDict(info, True, preserving_proto_field_name=True) for info in found]
+        click.echo(json.dumps(entries, indent=2, ensure_ascii=False))
+    elif name:
+        for info in found:
+            print_details(info)
+    else:
+        print_models(found)
+
+
+def _ask_server(address: str, name: str, number: int | None) -> list["ModelInfo"]:
+    from zooserve import Client
+
+    with Client(address) as client:
+        found = [info for info in client.models(name) if number in (None, info.version)]
+    if name and not found:
+        raise NotFound(f"the server has not seen version {number} of {name}")
+    return found
+
+
+def _read_zoo(path: Path | None, name: str, number: int | None) -> list["ModelInfo"]:
+    from zoo_store.folders import open_zoo
+
+    if path and not path.exists():
+        raise NotFound(f"there is no zoo at {path}")
+    zoo = open_zoo(path)
+    if name:
+        return [_describe(zoo.version(name, number), in_full=True)]
+    versions = [version for model in zoo.models() for version in reversed(zoo.versions(model))]
+    return [_describe(version, in_full=False) for version in versions]
+
+
+def _describe(version: "Version", in_full: bool) -> "ModelInfo":
+    """`in_full` checks the files, and analyses a plain SavedModel, which takes seconds."""
+    from zoo_runtime.discovery import open_servable
+    from zoo_runtime.pipelines import open_pipeline
+    from zoo_runtime.servable import Servable
+    from zoo_runtime.summary import summarize
+    from zooserve.v1.inference_pb2 import ModelInfo
+
+    info = ModelInfo(name=version.model, version=version.number)
+    try:
+        if in_full:
+            servable = open_servable(version)
+            pipeline = open_pipeline(servable.manifest, servable.extras)
+            info = summarize(servable, pipeline.signature if pipeline else None)
+        elif manifest := version.manifest():
+            info = summarize(Servable(version, manifest, version.extras), None)
+        info.state = "stored"
+    except ZooserveError as error:
+        info.state, info.reason = "failed", str(error)
+    return info

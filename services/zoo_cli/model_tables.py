@@ -1,0 +1,42 @@
+"""Prints what is known about model versions."""
+
+from collections.abc import Sequence
+
+import click
+
+from zoo_cli.terminal import format_number, print_table
+from zooserve.v1 import inference_pb2 as pb
+from zooserve.v1.tensors import decode_signature
+
+
+def print_models(models: Sequence[pb.ModelInfo]) -> None:
+    """One line per version."""
+    if not models:
+        click.echo("No models yet: add some with `zooserve init`, `train` or `import`.")
+        return
+    rows = [("MODEL", "VERSION", "STATE", "ENGINE", "QUALITY")]
+    for info in models:
+        engines = ", ".join(sorted({it.engine for it in info.signatures.values()}))
+        quality = "".join(f"{it.name} {format_number(it.value)}" for it in info.metrics[:1])
+        rows.append((info.name, str(info.version), info.state, engines, info.reason or quality))
+    print_table(rows)
+
+
+def print_details(info: pb.ModelInfo) -> None:
+    """A version's signatures, and which optimisations are on for each and why."""
+    click.echo(f"{info.name}:{info.version}  {info.state}  {info.reason}".rstrip())
+    rows = [(f"  {metric.name}", format_number(metric.value)) for metric in info.metrics]
+    if info.task:
+        rows.insert(0, ("  job", f"{info.task}, {info.architecture}"))
+    if info.labels:
+        rows.append(("  labels", ", ".join(info.labels[:20]) + ", ..." * (len(info.labels) > 20)))
+    for name, described in sorted(info.signatures.items(), reverse=True):
+        signature = decode_signature(described)
+        rows.append((f"  {name}", f"on {described.engine}"))
+        rows += [("    input", f"{key}: {spec}") for key, spec in signature.inputs.items()]
+        rows += [("    output", f"{key}: {spec}") for key, spec in signature.outputs.items()]
+        for kind in ("compiling", "batching", "caching"):
+            choice = getattr(described, kind)
+            rows.append((f"    {kind}", f"{'on' if choice.on else 'off'}: {choice.reason}"))
+    if rows:
+        print_table(rows)

@@ -1,0 +1,36 @@
+"""Builds the starter models in a child process, saying how it goes."""
+
+import time
+
+import click
+
+from zoo_runtime.child import Child
+from zoo_store.zoo import Zoo
+from zoo_training.starters import missing_starters
+from zooserve.errors import Unavailable
+
+_DOWNLOADS = {
+    "cat-dog": " (needs 22 MB from Hugging Face, once)",
+    "text-similarity": " (needs 480 MB from Hugging Face, once)",
+}
+
+
+def build_starters(zoo: Zoo) -> None:
+    """Build all that can be built, and then raise `Unavailable` if any could not."""
+    missing, failed = missing_starters(zoo), []
+    with Child("zoo_training.starters") as builder:
+        for place, name in enumerate(missing, 1):
+            click.echo(f"[{place}/{len(missing)}] Building {name}{_DOWNLOADS.get(name, '')}")
+            start = time.monotonic()
+            try:
+                version = builder.call("build_starter", zoo, name)
+            except Unavailable as error:
+                click.echo(f"      skipped: {error}")
+                failed.append(name)
+            else:
+                click.echo(f"      built {version} in {time.monotonic() - start:.0f} s")
+    if failed:
+        raise Unavailable(
+            f"the zoo still lacks {' and '.join(failed)}; "
+            "run this again when Hugging Face is in reach"
+        )

@@ -1,0 +1,1 @@
+"""Standing in for `tensorflow_model_server`."""

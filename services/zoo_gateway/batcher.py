@@ -1,0 +1,192 @@
+"""Joins the calls that queue up while a worker is busy, so that one hop carries them all.
+
+There is no timer: a lone call leaves at once. Batches are sized by measured engine time.
+"""
+
+import asyncio
+import logging
+import math
+import sys
+from collections import deque
+from collections.abc import Awaitable, Callable, Hashable
+from typing import NamedTuple
+
+from zoo_runtime.machine import core_count
+from zoo_workers.backend import Call, Worker
+from zooserve.errors import Internal, Unavailable, ZooserveError
+from zooserve.tensors import Tensors, join_rows, row_count, take_rows
+
+# Queued work that is worth a hop of its own, rather than waiting for the batch in flight.
+_WORTH_A_HOP_SECONDS = 0.003
+_LONGEST_BATCH_SECONDS = 0.04
+_LARGEST_BATCH_BYTES = 16 << 20
+_NEWEST_WEIGHT = 0.3
+
+logger = logging.getLogger(__name__)
+
+
+class _Item(NamedTuple):
+    call: Call
+    # Items of one kind can be joined; an item of no kind runs alone.
+    kind: Hashable | None
+    size: int
+    answer: asyncio.Future[Tensors]
+
+
+class Batcher:
+    """Feeds one signature of one worker. `on_run` is told each batch's calls and engine time."""
+
+    def __init__(
+        self, worker: Worker, on_run: Callable[[int, float], None], max_rows: int | None = None
+    ) -> None:
+        self._max_rows = max_rows or sys.maxsize
+        self._worker = worker
+        self._on_run = on_run
+        self._loop = asyncio.get_running_loop()
+        self._cores = core_count()
+        self._queue: deque[_Item] = deque()
+        self._queued_bytes = 0
+        self._in_flight: set[asyncio.Task[None]] = set()
+        self._dispatch_due = False
+        self._seconds_per_byte: float | None = None
+
+    def submit(self, call: Call, joinable: bool) -> Awaitable[Tensors]:
+        """`joinable`: the call's rows are independent, so they may be joined or divided."""
+        size, kind = 1, []
+        for name, tensor in call.inputs.items():
+            size += tensor.nbytes
+            kind.append((name, tensor.dtype, tensor.shape[1:]))
+        if not joinable:
+            return self._enqueue(call, None, size)
+        rows = row_count(call.inputs)
+        if rows > self._max_rows or (rows > 1 and self._cost(size) > 2 * _WORTH_A_HOP_SECONDS):
+            return self._submit_in_slices(call, frozenset(kind), size)
+        return self._enqueue(call, frozenset(kind), size)
+
+    def _cost(self, size: int) -> float:
+        """Expected engine time. Until a batch has been timed, each call is taken to be long."""
+        if self._seconds_per_byte is None:
+            return _LONGEST_BATCH_SECONDS
+        return size * self._seconds_per_byte
+
+    async def _submit_in_slices(self, call: Call, kind: Hashable, size: int) -> Tensors:
+        rows = row_count(call.inputs)
+        slices = max(self._cores, math.ceil(self._cost(size) / _LONGEST_BATCH_SECONDS))
+        step = min(math.ceil(rows / slices), self._max_rows)
+        answers = [
+            self._enqueue(
+                call._replace(inputs=take_rows(call.inputs, start, start + step)),
+                kind,
+                math.ceil(size * step / rows),
+            )
+            for start in range(0, rows, step)
+        ]
+        return join_rows(await asyncio.gather(*answers))
+
+    def _enqueue(self, call: Call, kind: Hashable | None, size: int) -> asyncio.Future[Tensors]:
+        answer = self._loop.create_future()
+        self._queue.append(_Item(call, kind, size, answer))
+        self._queued_bytes += size
+        if not self._dispatch_due:
+            # After the calls that arrived with this one have queued too.
+            self._dispatch_due = True
+            self._loop.call_soon(self._dispatch)
+        return answer
+
+    def _dispatch(self) -> None:
+        self._dispatch_due = False
+        while self._queue and len(self._in_flight) < self._worker.lanes:
+            waiting = self._cost(self._queued_bytes)
+            if self._in_flight and waiting < _WORTH_A_HOP_SECONDS:
+                return
+            share = max(waiting / self._cores, _WORTH_A_HOP_SECONDS)
+            if items := self._take(min(share, _LONGEST_BATCH_SECONDS)):
+                self._in_flight.add(asyncio.create_task(self._fly(items)))
+
+    def _take(self, seconds: float) -> list[_Item]:
+        room = min(seconds / self._cost(1), _LARGEST_BATCH_BYTES)
+        items = []
+        while self._queue and room > 0:
+            item = self._queue.popleft()
+            self._queued_bytes -= item.size
+            if not item.answer.done():  # else its caller has given up
+                items.append(item)
+                room -= item.size
+        return items
+
+    async def _fly(self, items: list[_Item]) -> None:
+        try:
+            await self._run(_group(items, self._max_rows))
+        except Exception:  # a fault of ours must not leave callers waiting for ever
+            logger.exception("A batch failed")
+            for item in items:
+                _resolve(item, Internal("the server failed to run this call"))
+        finally:
+            self._in_flight.discard(asyncio.current_task())  # type: ignore[arg-type]
+            self._dispatch()
+
+    async def _run(self, groups: list[list[_Item]]) -> None:
+        """If a joined call fails, its members run alone, so each gets its own answer or error."""
+        size = sum(item.size for group in groups for item in group)
+        try:
+            outcomes, seconds = await self._worker.run(list(map(_join, groups)), self._cost(size))
+        except Unavailable as error:
+            outcomes = [error] * len(groups)
+        else:
+            self._on_run(sum(map(len, groups)), seconds)
+            if not any(isinstance(outcome, ZooserveError) for outcome in outcomes):
+                self._learn(seconds / size)
+        alone: list[list[_Item]] = []
+        for group, outcome in zip(groups, outcomes, strict=True):
+            if len(group) == 1:
+                _resolve(group[0], outcome)
+            elif isinstance(outcome, ZooserveError):
+                alone += ([item] for item in group)
+            else:
+                _share_out(group, outcome)
+        if alone:
+            await self._run(alone)
+
+    def _learn(self, measured: float) -> None:
+        known = self._seconds_per_byte or measured
+        # A first run includes setting up, so a much quicker one is believed at once.
+        blended = known + _NEWEST_WEIGHT * (measured - known)
+        self._seconds_per_byte = max(min(blended, 4 * measured), 1e-15)
+
+
+def _group(items: list[_Item], max_rows: int) -> list[list[_Item]]:
+    groups: list[list[_Item]] = []
+    filling: dict[Hashable, tuple[list[_Item], int]] = {}
+    for item in items:
+        if item.kind is None:
+            groups.append([item])
+            continue
+        key, rows = (item.kind, item.call.outputs), row_count(item.call.inputs)
+        group, room = filling.get(key, ([], 0))
+        if rows > room:
+            groups.append(group := [])
+            room = max_rows
+        group.append(item)
+        filling[key] = group, room - rows
+    return groups
+
+
+def _join(group: list[_Item]) -> Call:
+    return group[0].call._replace(inputs=join_rows([item.call.inputs for item in group]))
+
+
+def _share_out(group: list[_Item], outputs: Tensors) -> None:
+    start = 0
+    for item in group:
+        stop = start + row_count(item.call.inputs)
+        _resolve(item, take_rows(outputs, start, stop))
+        start = stop
+
+
+def _resolve(item: _Item, outcome: Tensors | ZooserveError) -> None:
+    if item.answer.done():
+        return
+    if isinstance(outcome, ZooserveError):
+        item.answer.set_exception(outcome)
+    else:
+        item.answer.set_result(outcome)

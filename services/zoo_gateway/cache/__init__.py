@@ -1,0 +1,1 @@
+"""Answers remembered: in memory first, then in Redis."""

@@ -1,0 +1,26 @@
+"""What the gRPC and REST listeners share."""
+
+import os
+import socket
+
+from zooserve.errors import FailedPrecondition
+
+EVERY_INTERFACE = "0.0.0.0"
+# How long calls in flight have to finish when the server stops.
+DRAIN_SECONDS = 20
+
+
+def join_address(host: str, port: int) -> str:
+    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+
+
+def claim_port(host: str, port: int) -> socket.socket:
+    """A listening socket. Raises `FailedPrecondition` with the system's reason."""
+    try:
+        if host in (EVERY_INTERFACE, "::") and socket.has_dualstack_ipv6():
+            return socket.create_server(("::", port), family=socket.AF_INET6, dualstack_ipv6=True)
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        return socket.create_server((host, port), family=family)
+    except OSError as error:
+        reason = os.strerror(error.errno) if (error.errno or 0) > 0 else "no such host"
+        raise FailedPrecondition(f"cannot listen on {join_address(host, port)}: {reason}") from None

@@ -1,0 +1,158 @@
+"""The `/v2` routes, with Triton's binary tensors."""
+
+from collections.abc import Iterator
+from typing import Annotated, Any
+
+import msgspec
+
+from zoo_gateway.protocols import json_tensors
+from zoo_gateway.protocols.http import Request, Response, Route, json_response
+from zoo_gateway.protocols.oip.core import OpenInference
+from zoo_gateway.protocols.oip.tensors import datatype_of, decode_raw, dtype_of, encode_raw
+from zooserve.buffers import blame, shaped
+from zooserve.errors import InvalidInput
+from zooserve.tensors import Array, dtype_name
+
+_JSON_LENGTH = b"inference-header-content-length"
+_BINARY_ONLY = ("FP16", "BF16")
+
+
+class _Parameters(msgspec.Struct, frozen=True):
+    """Those that we act on, of a request, an input or an output."""
+
+    binary_data_size: Annotated[int, msgspec.Meta(ge=0)] | None = None
+    binary_data: bool | None = None
+    binary_data_output: bool = False
+    classification: int = 0
+
+
+class _Input(msgspec.Struct):
+    name: str
+    shape: list[int]
+    datatype: str
+    data: Any = None
+    parameters: _Parameters = _Parameters()
+
+
+class _Output(msgspec.Struct):
+    name: str
+    parameters: _Parameters = _Parameters()
+
+
+class _Infer(msgspec.Struct):
+    inputs: list[_Input]
+    outputs: list[_Output] | None = None
+    id: str | None = None
+    parameters: _Parameters = _Parameters()
+
+
+class OpenInferenceRoutes:
+    def __init__(self, core: OpenInference) -> None:
+        self._core = core
+
+    def __iter__(self) -> Iterator[Route]:
+        yield Route("GET", "/v2", self._server, "The server's metadata", gives="Object")
+        yield Route("GET", "/v2/health/live", self._live, "Liveness", gives="Object")
+        yield Route("GET", "/v2/health/ready", self._ready, "Readiness", gives="Object")
+        for path in ("/v2/models/{model}", "/v2/models/{model}/versions/{choice}"):
+            yield Route("GET", path, self._metadata, "A model's tensors", gives="ModelMetadata")
+            yield Route("GET", f"{path}/ready", self._model_ready, "Its readiness", gives="Object")
+            schemas = ("InferRequest", "InferResponse")
+            yield Route("POST", f"{path}/infer", self._infer, "Run a model", "infer", *schemas)
+        schemas = ("IndexRequest", "Index")
+        yield Route("POST", "/v2/repository/index", self._index, "Every version", "", *schemas)
+        for verb in ("load", "unload"):
+            path = "/v2/repository/models/{model}/" + verb
+            yield Route("POST", path, self._control, "Refused: models follow their folders")
+
+    async def _server(self, _: Request) -> Response:
+        return json_response(self._core.server_metadata())
+
+    async def _live(self, _: Request) -> Response:
+        return json_response({"live": True})
+
+    async def _ready(self, _: Request) -> Response:
+        ready = self._core.catalog.ready
+        return json_response({"ready": ready}, 200 if ready else 400)
+
+    async def _model_ready(self, request: Request) -> Response:
+        model, version = _named(request)
+        ready = self._core.model_is_ready(model, version)
+        return json_response({"name": model, "ready": ready}, 200 if ready else 400)
+
+    async def _metadata(self, request: Request) -> Response:
+        return json_response(self._core.model_metadata(*_named(request)))
+
+    async def _index(self, request: Request) -> Response:
+        asked = json_tensors.parse_object(request.body or b"{}")
+        return json_response(self._core.index(bool(asked.get("ready"))))
+
+    async def _control(self, _: Request) -> Response:
+        raise self._core.refuse_control()
+
+    async def _infer(self, request: Request) -> Response:
+        asked, binary = _split(request)
+        listed = {output.name: output.parameters for output in asked.outputs or ()}
+        wanted = [(it.name, it.parameters.classification) for it in asked.outputs or ()]
+        model, version = _named(request)
+        version, outputs, cache = await self._core.infer(
+            model, version, _decode_inputs(asked.inputs, binary), wanted
+        )
+        described, blobs = [], []
+        for name, tensor in outputs.items():
+            datatype = datatype_of(dtype_name(tensor.dtype))
+            entry: dict[str, Any] = {"name": name, "datatype": datatype, "shape": tensor.shape}
+            as_binary = listed[name].binary_data if name in listed else None
+            if asked.parameters.binary_data_output if as_binary is None else as_binary:
+                blobs.append(encode_raw(tensor))
+                entry["parameters"] = {"binary_data_size": len(blobs[-1])}
+            elif datatype in _BINARY_ONLY:
+                raise InvalidInput(f"output {name!r} is {datatype}; ask for it as binary_data")
+            else:
+                entry["data"] = json_tensors.from_tensor(tensor.ravel())
+            described.append(entry)
+        answer = {"model_name": model, "model_version": version, "parameters": {"cache": cache}}
+        echoed = {} if asked.id is None else {"id": asked.id.encode(errors="replace").decode()}
+        response = json_response({**answer, **echoed, "outputs": described})
+        if not blobs:
+            return response
+        length = [(_JSON_LENGTH, b"%d" % len(response.body))]
+        return Response(b"".join([response.body, *blobs]), 200, b"application/octet-stream", length)
+
+
+def _named(request: Request) -> tuple[str, str]:
+    return request.parameters["model"], request.parameters.get("choice", "")
+
+
+def _split(request: Request) -> tuple[_Infer, memoryview]:
+    """The JSON part of the body, and the raw tensors that follow it."""
+    body = request.body
+    declared = request.headers.get(_JSON_LENGTH, b"%d" % len(body))
+    if not declared.isdigit() or len(declared) > 18 or (length := int(declared)) > len(body):
+        raise InvalidInput("Inference-Header-Content-Length must be a length within the body")
+    try:
+        asked = msgspec.convert(json_tensors.parse_object(body[:length]), _Infer)
+    except (msgspec.ValidationError, UnicodeError) as error:
+        raise InvalidInput(f"not an inference request: {error}") from None
+    return asked, memoryview(body)[length:]
+
+
+def _decode_inputs(inputs: list[_Input], binary: memoryview) -> list[tuple[str, Array]]:
+    decoded = []
+    for given in inputs:
+        size = given.parameters.binary_data_size
+        try:
+            dtype = dtype_of(given.datatype)
+            if size is not None:
+                tensor, binary = decode_raw(dtype, given.shape, binary[:size]), binary[size:]
+            elif given.data is None or given.datatype in _BINARY_ONLY:
+                raise InvalidInput("it needs binary_data_size or, unless FP16 or BF16, data")
+            else:
+                elements, _ = json_tensors.flatten(given.data)
+                tensor = shaped(json_tensors.to_vector(elements, dtype), given.shape)
+        except InvalidInput as error:
+            raise blame(given.name, error) from None
+        decoded.append((given.name, tensor))
+    if binary:
+        raise InvalidInput(f"{len(binary)} bytes follow the last input")
+    return decoded

@@ -1,0 +1,30 @@
+"""The routes for supervisors and monitoring."""
+
+from collections.abc import Iterator
+
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
+
+from zoo_gateway.gateway import Gateway
+from zoo_gateway.protocols.http import Request, Response, Route, json_response
+
+
+class OperationsRoutes:
+    def __init__(self, gateway: Gateway, metrics_path: str | None) -> None:
+        self._gateway = gateway
+        self._metrics_path = metrics_path
+
+    def __iter__(self) -> Iterator[Route]:
+        yield Route("GET", "/healthz", self._live, "200 while the process runs", gives="Object")
+        yield Route("GET", "/readyz", self._ready, "200 when serving, else 503", gives="Object")
+        if self._metrics_path:
+            yield Route("GET", self._metrics_path, self._metrics, "Metrics for Prometheus")
+
+    async def _live(self, _: Request) -> Response:
+        return json_response({"live": True})
+
+    async def _ready(self, _: Request) -> Response:
+        ready = self._gateway.catalog.ready
+        return json_response({"ready": ready}, 200 if ready else 503)
+
+    async def _metrics(self, _: Request) -> Response:
+        return Response(self._gateway.metrics.render(), 200, CONTENT_TYPE_PLAIN_0_0_4.encode())

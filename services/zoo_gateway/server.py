@@ -1,0 +1,78 @@
+"""A gateway's life: assemble it, listen, and take it down in order."""
+
+import asyncio
+import gc
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import AsyncExitStack, asynccontextmanager
+from typing import NamedTuple
+
+from zoo_gateway.cache.opening import open_cache
+from zoo_gateway.catalog import Catalog
+from zoo_gateway.gateway import Gateway
+from zoo_gateway.grpc_server import serve_grpc
+from zoo_gateway.loader import Loader
+from zoo_gateway.metrics import Metrics
+from zoo_gateway.rest_server import serve_rest
+from zoo_gateway.settings import Settings
+from zoo_workers.backend import Backend
+from zoo_workers.reconciler import Desired, Reconciler, Timing
+
+# Calls in flight keep thousands of objects alive, which the default of 700 would scan endlessly.
+_YOUNG_OBJECTS = 50_000
+
+
+class Addresses(NamedTuple):
+    grpc: str
+    rest: str | None
+
+
+@asynccontextmanager
+async def open_gateway(
+    settings: Settings,
+    backend: Backend,
+    source: Callable[[], Mapping[str, Desired]],
+    timing: Timing,
+) -> AsyncIterator[Gateway]:
+    """A gateway with nothing loaded yet. On exit it unloads its models and closes the backend."""
+    async with AsyncExitStack() as stack:
+        stack.push_async_callback(backend.close)
+        cache, tiers = await stack.enter_async_context(open_cache(settings.cache))
+        metrics = Metrics()
+        reconciler = Reconciler(
+            source, Loader(backend, cache, metrics, settings.models).load, timing
+        )
+        stack.push_async_callback(reconciler.close)
+        yield Gateway(Catalog(reconciler), metrics, settings, backend, tiers)
+
+
+@asynccontextmanager
+async def follow_models(gateway: Gateway) -> AsyncIterator[None]:
+    """Enters once each model found has loaded or failed, and follows the disk from then on."""
+    reconciler = gateway.catalog.reconciler
+    settling = asyncio.create_task(reconciler.settle())
+    try:
+        await gateway.backend.start()
+        await settling
+    finally:
+        settling.cancel()
+    gc.freeze()
+    gc.set_threshold(_YOUNG_OBJECTS)
+    gateway.catalog.started = True
+    watching = asyncio.create_task(reconciler.watch())
+    try:
+        yield
+    finally:
+        watching.cancel()
+
+
+@asynccontextmanager
+async def listen(gateway: Gateway) -> AsyncIterator[Addresses]:
+    """On exit, readiness drops and the calls in flight finish."""
+    rest = gateway.settings.rest
+    async with AsyncExitStack() as stack:
+        url = await stack.enter_async_context(serve_rest(gateway, rest)) if rest else None
+        address = await stack.enter_async_context(serve_grpc(gateway))
+        try:
+            yield Addresses(address, url)
+        finally:
+            gateway.catalog.draining = True

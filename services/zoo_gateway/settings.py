@@ -1,0 +1,67 @@
+"""How a gateway is set up. Light enough for the command line to import for its defaults."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from zooserve import defaults
+from zooserve.limits import MAX_MESSAGE_BYTES
+
+
+@dataclass(frozen=True, kw_only=True)
+class CacheSettings:
+    """With no `redis_url`, a private `redis-server` is used if allowed and on PATH."""
+
+    redis_url: str | None = None
+    private_redis: bool = True
+    memory_bytes: int = 64 << 20
+    ttl_seconds: float = 3600
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tls:
+    """PEM text. With `verify_clients`, a client needs a certificate that `authority` signed."""
+
+    key: str = field(repr=False)
+    certificate: str
+    authority: str = ""
+    verify_clients: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class GrpcSettings:
+    """Port 0 takes any free port, and `None` takes none."""
+
+    port: int | None = defaults.GRPC_PORT
+    socket_path: str | None = None
+    tls: Tls | None = None
+    channel_arguments: Mapping[str, str | int] = field(default_factory=dict)
+    # Reply to TensorFlow Serving's Predict in `tensor_content` rather than in typed fields.
+    tensor_content: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class RestSettings:
+    port: int = defaults.HTTP_PORT
+    timeout_seconds: float | None = None
+    cors: bool = False
+    metrics_path: str | None = "/metrics"
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelSettings:
+    tags: tuple[str, ...] = ("serve",)
+    compile: bool = True
+    warmup_iterations: int = 1
+    check_method_names: bool = False
+    max_batch_rows: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    host: str = defaults.HOST
+    grpc: GrpcSettings = GrpcSettings()
+    rest: RestSettings | None = RestSettings()
+    cache: CacheSettings | None = CacheSettings()
+    models: ModelSettings = ModelSettings()
+    max_message_bytes: int = MAX_MESSAGE_BYTES
+    admin_key: str | None = field(default=None, repr=False)

@@ -1,0 +1,1 @@
+"""The Ray Serve backend, and the one launcher through which Ray is ever started."""

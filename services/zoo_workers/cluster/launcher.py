@@ -1,0 +1,109 @@
+"""Starts a Ray that contacts nothing outside this machine and leaves nothing behind.
+
+Left to itself, Ray probes cloud metadata addresses, reports usage, finds its own address by
+connecting to a public one, listens on every interface, and writes into the user's home.
+"""
+
+import os
+import secrets
+import shutil
+import site
+import sys
+import tempfile
+from pathlib import Path
+from typing import Self
+
+from zoo_runtime.child import Child
+from zooserve.errors import FailedPrecondition
+
+# For every process that imports Ray, whoever started the cluster.
+NO_REPORTING = {
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_USAGE_STATS_REPORT_URL": "",
+    "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",  # would upload the working directory under `uv run`
+}
+
+# Ray Serve's fast path for handles, without the direct ingress that its own switch would open.
+FAST_HANDLES = {
+    "RAY_SERVE_RUN_USER_CODE_IN_SEPARATE_THREAD": "0",
+    "RAY_SERVE_RUN_ROUTER_IN_SEPARATE_LOOP": "0",
+    "RAY_SERVE_USE_GRPC_BY_DEFAULT": "1",
+    "RAY_SERVE_REPLICA_GRPC_MAX_MESSAGE_LENGTH": str(2**31 - 1),
+    "RAY_SERVE_FREEZE_GC_ON_STARTUP": "1",
+    "RAY_SERVE_LOG_TO_STDERR": "0",
+}
+
+# What a cluster that serves one gateway has no use for.
+_LEAN = {
+    "RAY_enable_metrics_collection": "0",
+    "RAY_event_stats": "0",
+    "RAY_task_events_report_interval_ms": "0",
+    "RAY_ROTATION_MAX_BYTES": str(1 << 20),
+    "RAY_ROTATION_BACKUP_COUNT": "1",
+}
+
+# A user's settings for some other cluster, which would win over those of ours.
+_OVERRULED = ("RAY_ADDRESS", "RAY_AUTH_TOKEN")
+
+
+class Confinement:
+    """A private folder, and the settings that keep a Ray started with them on this machine."""
+
+    def __init__(self) -> None:
+        # Not the user's TMPDIR, which may be too long for the sockets that Ray makes inside it.
+        parent = os.environ.get("RAY_TMPDIR", "/tmp")
+        self.home = Path(tempfile.mkdtemp(prefix="zooserve-", dir=parent))
+        # Ray probes the cloud metadata addresses unless this file exists; no setting stops it.
+        (self.home / "ray_bootstrap_config.yaml").write_text("{}\n")
+        token = self.home / "auth_token"
+        token.write_text(secrets.token_hex(32))
+        self.driver_settings = NO_REPORTING | {
+            "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # makes the node's address loopback
+            "RAY_AUTH_MODE": "token",
+            "RAY_AUTH_TOKEN_PATH": str(token),
+            "RAY_TMPDIR": str(self.home),
+        }
+
+    def environment(self) -> dict[str, str]:
+        """For a process that will start Ray."""
+        inherited = {name: value for name, value in os.environ.items() if name not in _OVERRULED}
+        # Python finds packages installed with `pip --user` through HOME.
+        user_base = {"PYTHONUSERBASE": site.getuserbase()}
+        return inherited | self.driver_settings | user_base | {"HOME": str(self.home)}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        shutil.rmtree(self.home, ignore_errors=True)
+
+
+class LocalRay:
+    """A one-node cluster that ends with this process, even if this process is killed."""
+
+    def __init__(self) -> None:
+        self._confinement = Confinement()
+        self.driver_settings = self._confinement.driver_settings
+        self._head = Child(
+            "zoo_workers.cluster.head:Head",
+            self._confinement.home,
+            env=_LEAN | self._confinement.environment() | FAST_HANDLES,
+        )
+
+    def address(self) -> str:
+        """Blocks until the cluster is up."""
+        return str(self._head.call("address"))
+
+    def close(self) -> None:
+        with self._confinement:
+            self._head.close()
+
+
+def prepare_driver(local: LocalRay | None) -> None:
+    """Set this process up to join a cluster. Ray reads its settings once, when it is imported."""
+    if "ray" in sys.modules:
+        raise FailedPrecondition("Ray was imported before the launcher could configure it")
+    if local:
+        for name in _OVERRULED:
+            os.environ.pop(name, None)
+    os.environ.update(NO_REPORTING | FAST_HANDLES | (local.driver_settings if local else {}))

@@ -1,0 +1,210 @@
+"""Keeps what is loaded in step with what is on disk."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Awaitable, Callable, Coroutine, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Generic, Protocol, TypeVar
+
+from zoo_store.version import Version, content_stamp
+from zoo_store.zoo import versions_in
+from zoo_workers.planner import Candidate, Plan, Policy, State, plan
+from zooserve.errors import Internal, ZooserveError
+
+logger = logging.getLogger(__name__)
+
+
+class Closeable(Protocol):
+    async def close(self) -> None: ...
+
+
+Loaded = TypeVar("Loaded", bound=Closeable)
+
+
+@dataclass(frozen=True)
+class Desired:
+    """How one model should be served."""
+
+    folder: Path
+    policy: Policy = field(default_factory=Policy)
+    labels: Mapping[str, int] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Timing:
+    """With no `poll_seconds`, the disk is read only at the start and when asked."""
+
+    poll_seconds: float | None = 1.0
+    retries: int = 5
+    retry_seconds: float = 60.0
+
+
+@dataclass
+class Record(Generic[Loaded]):
+    """One version's life in this server."""
+
+    version: Version
+    state: State = State.LOADING
+    error: ZooserveError | None = None
+    loaded: Loaded | None = None
+    failures: int = 0
+    failed_at: float = 0.0
+
+
+class Reconciler(Generic[Loaded]):
+    """Reads `source` and the disk, asks the planner, and acts. Use it from one event loop."""
+
+    def __init__(
+        self,
+        source: Callable[[], Mapping[str, Desired]],
+        load: Callable[[Version], Awaitable[Loaded]],
+        timing: Timing,
+    ) -> None:
+        self.desired: Mapping[str, Desired] = {}
+        # The versions that take calls, newest first.
+        self.available: dict[str, dict[int, Loaded]] = {}
+        self._source = source
+        self._load = load
+        self._timing = timing
+        self._records: dict[str, dict[Candidate, Record[Loaded]]] = {}
+        self._seen: set[tuple[str, Candidate]] = set()
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._stepping = asyncio.Lock()
+        self._changed = asyncio.Event()
+        self._complaint = ""
+
+    def models(self) -> list[str]:
+        return sorted(name for name, records in self._records.items() if records)
+
+    def records(self, model: str) -> list[Record[Loaded]]:
+        """One per version seen since the start, newest first: the one that serves, or the last."""
+        lives = sorted(self._records.get(model, {}).values(), key=lambda it: it.loaded is not None)
+        by_number = {record.version.number: record for record in lives}
+        return [by_number[number] for number in sorted(by_number, reverse=True)]
+
+    async def settle(self, models: set[str] | None = None) -> None:
+        """Act at once, and return when each model, or each one named, serves or has failed."""
+        while True:
+            await self._step(patient=False)
+            if not any(
+                record.state is State.LOADING
+                for name, records in self._records.items()
+                if models is None or name in models
+                for record in records.values()
+            ):
+                return
+            await asyncio.wait(self._tasks, return_when=asyncio.FIRST_COMPLETED)
+
+    async def watch(self) -> None:
+        """Follow the disk until cancelled."""
+        while True:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._changed.wait(), self._timing.poll_seconds)
+            self._changed.clear()
+            await self._step(patient=self._timing.poll_seconds is not None)
+
+    async def close(self) -> None:
+        """Drain and unload everything."""
+        for task in self._tasks:
+            if task.get_name() == "load":
+                task.cancel()
+        await asyncio.gather(*self._tasks, return_exceptions=True)
+        lives = [record for records in self._records.values() for record in records.values()]
+        await asyncio.gather(*(self._unload(record) for record in lives if record.loaded))
+
+    async def _step(self, patient: bool) -> None:
+        """`patient`: leave a new version alone until two polls find its files unchanged."""
+        async with self._stepping:
+            states = {name: self._states(name) for name in self._records}
+            try:
+                self.desired, plans = await asyncio.to_thread(self._plan_all, states)
+            except (OSError, ZooserveError) as error:
+                self._complain(f"Cannot read the models, so nothing changes: {error}")
+                return
+            self._complain("")
+            seen, self._seen = self._seen, set()
+            for name, (steps, versions) in plans.items():
+                records = self._records.setdefault(name, {})
+                for candidate in steps.load:
+                    self._seen.add((name, candidate))
+                    if not patient or (name, candidate) in seen:
+                        failures = records[candidate].failures if candidate in records else 0
+                        records[candidate] = Record(versions[candidate.number], failures=failures)
+                        self._spawn("load", self._bring_up(records[candidate]))
+                for candidate in steps.unload:
+                    records[candidate].state = State.UNLOADING
+                    self._publish(name)
+                    self._spawn("unload", self._unload(records[candidate]))
+
+    def _states(self, model: str) -> dict[Candidate, State]:
+        """A failure whose retry is due counts as never tried."""
+        due = time.monotonic() - self._timing.retry_seconds
+        return {
+            candidate: record.state
+            for candidate, record in self._records[model].items()
+            if record.state is not State.FAILED
+            or record.failures > self._timing.retries
+            or record.failed_at > due
+        }
+
+    def _plan_all(
+        self, states: dict[str, dict[Candidate, State]]
+    ) -> tuple[Mapping[str, Desired], dict[str, tuple[Plan, dict[int, Version]]]]:
+        desired = self._source()
+        plans = {name: (plan([], Policy(), states[name]), {}) for name in states.keys() - desired}
+        for name, wish in desired.items():
+            # A folder that has vanished or cannot be read says nothing about what should serve.
+            with suppress(OSError):
+                if wish.folder.is_dir():
+                    versions = {it.number: it for it in versions_in(name, wish.folder)}
+                    steps = plan(_candidates(versions), wish.policy, states.get(name, {}))
+                    plans[name] = steps, versions
+        return desired, plans
+
+    async def _bring_up(self, record: Record[Loaded]) -> None:
+        try:
+            record.loaded = await self._load(record.version)
+            record.state = State.AVAILABLE
+        except Exception as error:  # whatever one version does, the others keep serving
+            known = isinstance(error, ZooserveError)
+            record.error = error if isinstance(error, ZooserveError) else Internal(repr(error))
+            record.state, record.failed_at = State.FAILED, time.monotonic()
+            record.failures += 1
+            logger.error("%s failed to load: %s", record.version, error, exc_info=not known)
+        self._publish(record.version.model)
+        self._changed.set()
+
+    async def _unload(self, record: Record[Loaded]) -> None:
+        loaded, record.loaded, record.state = record.loaded, None, State.UNLOADING
+        if loaded:
+            await loaded.close()
+        record.state = State.UNLOADED
+
+    def _publish(self, model: str) -> None:
+        serving = {
+            record.version.number: record.loaded
+            for record in self._records[model].values()
+            if record.state is State.AVAILABLE and record.loaded
+        }
+        self.available.pop(model, None)
+        if serving:
+            self.available[model] = dict(sorted(serving.items(), reverse=True))
+
+    def _spawn(self, name: str, work: Coroutine[None, None, None]) -> None:
+        task = asyncio.create_task(work, name=name)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+
+    def _complain(self, complaint: str) -> None:
+        """Say each trouble once, not at every poll."""
+        if complaint and complaint != self._complaint:
+            logger.warning("%s", complaint)
+        self._complaint = complaint
+
+
+def _candidates(versions: dict[int, Version]) -> Iterator[Candidate]:
+    for number in reversed(versions):
+        yield Candidate(number, content_stamp(versions[number].path))
