@@ -96,7 +96,7 @@ def read_dataset(path: Path, options: Options) -> Dataset:
     refuse_leaks(variables, target, distinct)
 
     if repeats := len(rows) - len(distinct):
-        remarks.append(f"{repeats:,} row(s) are copies, which no split parts from the original.")
+        remarks.append(f"{repeats:,} row(s) are repeats; each stays with its original in a split.")
     remarks += [
         f"Filled {gaps:,} gap(s) in {quoted(variable.name)}."
         for variable in variables
