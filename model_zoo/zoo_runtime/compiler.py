@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import re
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -74,7 +75,9 @@ class Compiler:
                     converter.optimizations = [tf.lite.Optimize.DEFAULT]
                 return bytes(converter.convert())
         except Exception as error:  # the converter raises whatever its passes do
-            cause = str(error).strip().partition("\n")[0][:200]
+            ops = sorted(set(re.findall(r"'tf\.(\w+)' op is neither", str(error))))
+            first_line = str(error).strip().partition("\n")[0][:200]
+            cause = f"it cannot express {', '.join(ops)}" if ops else first_line
             raise NotCompiled(f"the LiteRT converter refused it: {cause}") from error
 
 

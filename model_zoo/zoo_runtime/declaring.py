@@ -13,7 +13,7 @@ from zoo_runtime.servable import Servable
 from zoo_store.manifest import Interface, Manifest
 from zoo_store.steps import DigitStep, PhotoStep
 from zooserve.errors import InvalidInput
-from zooserve.tensors import ANY_SIZE, DEFAULT_SIGNATURE, TensorSpec
+from zooserve.tensors import ANY_SIZE, DEFAULT_SIGNATURE, RAW_SIGNATURE, TensorSpec
 
 LONGEST_SIDE = 4096
 _ROUNDING = 1e-3
@@ -58,6 +58,8 @@ def declare(servable: Servable, image: ImageDeclaration) -> Manifest:
     if DEFAULT_SIGNATURE not in manifest.signatures:
         known = ", ".join(manifest.signatures)
         raise InvalidInput(f"preprocessing feeds {DEFAULT_SIGNATURE}, but this model has: {known}")
+    if RAW_SIGNATURE in manifest.signatures:
+        raise InvalidInput(f"this model has a signature of its own called '{RAW_SIGNATURE}'")
     served = manifest.signatures[DEFAULT_SIGNATURE]
     name, spec = next(iter(served.signature.inputs.items()), ("", None))
     if spec is None or len(served.signature.inputs) > 1:

@@ -78,11 +78,11 @@ class _Inspection:
         give_up: Callable[[str], ServedSignature],
     ) -> ServedSignature:
         try:
-            served = self._running().call(step, name, served)
+            result: ServedSignature = self._running().call(step, name, served)
         except (ChildDied, Internal) as error:
             self.close()
             return give_up(f"trying it crashed or took over {STEP_SECONDS} s: {error}")
-        return served
+        return result
 
     def close(self) -> None:
         if self._child:

@@ -22,7 +22,7 @@ from zoo_store.zoo import Zoo
 from zooserve.errors import FailedPrecondition, ZooserveError
 
 # Raise this whenever the analysis may decide otherwise, so that cached decisions are made again.
-ANALYSIS_REVISION = 2
+ANALYSIS_REVISION = 3
 
 _SERVE = ("serve",)
 _log = logging.getLogger(__name__)

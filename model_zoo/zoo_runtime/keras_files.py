@@ -28,7 +28,11 @@ def export(file: Path, folder: Path) -> None:
     def serve(*tensors: Any) -> Any:
         return model(keras.tree.pack_sequence_as(inputs, tensors), training=False)
 
-    specs = [tf.TensorSpec(it.shape, it.dtype, it.name) for it in keras.tree.flatten(inputs)]
+    # A model that takes a dict is called by its keys, whatever its input layers are named.
+    specs = [
+        tf.TensorSpec(it.shape, it.dtype, str(path[-1]) if isinstance(inputs, dict) else it.name)
+        for path, it in keras.tree.flatten_with_path(inputs)
+    ]
     module = tf.Module()
     module.weights = [variable.value for variable in model.variables]
     module.tables = [

@@ -120,7 +120,7 @@ def test_a_copy_that_disagrees_is_deleted(folder, reference, tmp_path):
 
 
 def test_an_op_that_the_converter_refuses_is_a_reason(folder, reference, tmp_path):
-    with pytest.raises(NotCompiled, match="converter refused"):
+    with pytest.raises(NotCompiled, match="cannot express MatrixInverse"):
         Compiler(folder, reference).compile("inverse", [], tmp_path / "c", "float32", False)
 
 

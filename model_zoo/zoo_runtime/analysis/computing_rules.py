@@ -138,10 +138,11 @@ def _one_hot(op: tf.Operation, x: Operand, *settings: Operand) -> Rows:
     return x.rows.with_new_axis(x.axis(op.get_attr("axis"), added=1))
 
 
-@RULES.of("LookupTableFind", "LookupTableFindV2")
+@RULES.of(*ops.LOOKING_UP)
 def _look_up(op: tf.Operation, table: Operand, keys: Operand, default: Operand) -> Rows:
     require_shared(table, default)
     require(table.tensor.op.type.startswith("HashTable") and default.rank == 0)
+    require(keys.tensor.shape.is_subtype_of(op.outputs[0].shape), "records a doubtful shape")
     return keys.rows
 
 

@@ -8,7 +8,7 @@ import tensorflow as tf
 from tensorflow.core.framework.node_def_pb2 import NodeDef
 from tensorflow.python.framework import op_def_registry
 
-from zoo_runtime.analysis.ops import BRANCHING, CALLING, PURE, STATE
+from zoo_runtime.analysis.ops import BRANCHING, CALLING, LOOKING_UP, PURE, STATE
 
 
 class FlatGraph(NamedTuple):
@@ -52,7 +52,7 @@ class Program:
         fed = {_tensor_name(inputs[name].name): node.name for name, node in feeds.items()}
 
         def source(name: str) -> str:
-            return fed.get(_tensor_name(name), name)
+            return str(fed.get(_tensor_name(name), name))
 
         fetches = {name: source(info.name) for name, info in sorted(outputs.items())}
         known = self._nodes | {node.name: node for node in feeds.values()}
@@ -78,7 +78,7 @@ class Program:
 
     def nodes_within(self, node: Any) -> Iterator[Any]:
         """The node, and all those in the branches, loop bodies and functions that it may run."""
-        pending, seen = [node], set()
+        pending, seen = [node], set[str]()
         while pending:
             node = pending.pop()
             called = {
@@ -157,7 +157,9 @@ def _placeholder(number: int, info: Any) -> Any:
 
 
 def _copy(node: Any, name: str, inputs: Iterable[str]) -> Any:
-    attributes = {key: value for key, value in node.attr.items() if not key.startswith("_")}
+    # No shape can be inferred for a look-up, so its rule checks the recorded one instead.
+    trusted = {"_output_shapes"} if node.op in LOOKING_UP else set()
+    attributes = {key: it for key, it in node.attr.items() if key in trusted or key[0] != "_"}
     return NodeDef(name=name, op=node.op, input=inputs, attr=attributes)
 
 

@@ -38,6 +38,7 @@ REDUCING = names("All Any ArgMax ArgMin EuclideanNorm Max Mean Min Prod Sum")
 MULTIPLYING = names("BatchMatMul BatchMatMulV2 BatchMatMulV3 Einsum MatMul")
 NORMALISING = names("FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3")
 GATHERING = names("Gather GatherV2 ResourceGather")
+LOOKING_UP = names("LookupTableFind LookupTableFindV2")
 PARSING = names("ParseExample ParseExampleV2")
 MEASURING = names("Rank Shape ShapeN Size")
 ASSERTING = names("Assert CheckNumerics CheckNumericsV2 EnsureShape")
@@ -54,9 +55,9 @@ STATE = VARIABLES | names("""
     HashTable HashTableV2 MutableDenseHashTableV2 MutableHashTableOfTensorsV2 MutableHashTableV2
 """)
 
-_READING_STATE = names("""
-    LookupTableExportV2 LookupTableFind LookupTableFindV2 LookupTableSize LookupTableSizeV2
-    ReadVariableOp ResourceGatherNd VarIsInitializedOp VariableShape
+_READING_STATE = LOOKING_UP | names("""
+    LookupTableExportV2 LookupTableSize LookupTableSizeV2 ReadVariableOp ResourceGatherNd
+    VarIsInitializedOp VariableShape
 """)
 
 CALLING = names("PartitionedCall StatefulPartitionedCall")

@@ -139,11 +139,21 @@ def transformer(keras):
 
 
 @pytest.mark.parametrize("build", [saved_models.image_classifier, transformer])
-@pytest.mark.parametrize("package", ["keras", "tf_keras"])
+@pytest.mark.parametrize("package", ["keras", pytest.param("tf_keras", marks=pytest.mark.slow)])
 def test_ordinary_keras_models_get_every_shortcut(folder, package, build):
     model = build(__import__(package))
     model.export(str(folder)) if package == "keras" else model.save(str(folder))
     assert traits_in(folder)["serving_default"] == Traits()
+
+
+def test_a_keras_model_with_a_vocabulary_is_batched(folder):
+    import keras
+
+    layers = keras.layers
+    word = keras.Input((), dtype="string")
+    vector = layers.Embedding(3, 4)(layers.StringLookup(vocabulary=["a", "b"])(word))
+    keras.Model(word, layers.Dense(2, activation="softmax")(vector)).export(str(folder))
+    assert traits_in(folder)["serving_default"].not_batched is None
 
 
 @pytest.mark.slow
