@@ -16,38 +16,11 @@ from zooserve.v1.tensors import decode_signature
 
 _PICTURES = 32
 _PHOTO_SIZE = (500, 375)
-_WORDS = [
-    "a",
-    "the",
-    "man",
-    "woman",
-    "child",
-    "dog",
-    "cat",
-    "plays",
-    "runs",
-    "eats",
-    "reads",
-    "watches",
-    "sings",
-    "music",
-    "ball",
-    "bread",
-    "book",
-    "river",
-    "market",
-    "city",
-    "garden",
-    "red",
-    "small",
-    "old",
-    "quickly",
-    "today",
-    "in",
-    "near",
-    "with",
-    "under",
-]
+_VOCABULARY = """
+    a the man woman child dog cat plays runs eats reads watches sings music ball bread book
+    river market city garden red small old quickly today in near with under
+"""
+_WORDS = _VOCABULARY.split()
 
 
 def make_inputs(info: pb.ModelInfo, random: np.random.Generator) -> Iterator[Input[Any]]:

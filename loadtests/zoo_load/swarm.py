@@ -76,7 +76,7 @@ def run(plan: Plan) -> dict[str, Tally]:
     runner = environment.create_local_runner()
     runner.start(plan.users * len(models), spawn_rate=plan.users * len(models))
     gevent.sleep(_WARM_UP_SECONDS)
-    environment.events.request.add_listener(record)
+    environment.events.request.add_listener(record)  # type: ignore[no-untyped-call]
     gevent.sleep(plan.seconds)
     # Calls in flight finish, or a stall at the end of the run would go unseen.
     environment.stop_timeout = _LAST_CALL_SECONDS

@@ -1,5 +1,6 @@
 """What a client can ask of a model, each with the type of its answer."""
 
+import numbers
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
@@ -106,13 +107,12 @@ class Batch(Input[Tensors]):
 
 
 def _as_tensor(name: str, value: ArrayLike) -> Array:
-    if isinstance(value, np.ndarray) and value.dtype.kind not in "OSUT":
-        return value.astype(value.dtype.newbyteorder("<"), copy=False)
+    if hasattr(value, "__array__") and (array := np.asarray(value)).dtype.kind not in "OSUT":
+        return array.astype(array.dtype.newbyteorder("<"), copy=False)
     # Through objects, since NumPy's own string type would drop a file's trailing zero bytes.
     elements = np.array(value, dtype=object)
-    is_text = {isinstance(element, str | bytes) for element in elements.flat}
-    if is_text == {True}:
+    if all(isinstance(element, str | bytes) for element in elements.flat):
         return strings(elements.flat).reshape(elements.shape)
-    if True in is_text or (tensor := np.array(value)).dtype.hasobject:
-        raise InvalidInput(f"input {name!r} must hold only numbers, or only text and bytes")
-    return tensor
+    if not all(isinstance(element, numbers.Number | np.bool_) for element in elements.flat):
+        raise InvalidInput(f"input {name!r} must be a full grid of numbers, or of text and bytes")
+    return np.array(elements.tolist())

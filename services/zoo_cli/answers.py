@@ -27,6 +27,7 @@ from zooserve.tensors import (
 from zooserve.v1 import inference_pb2 as pb
 from zooserve.v1.tensors import decode_signature
 
+_ARRAY_FILES = (".npy", ".npz")
 _CHUNK_CELLS = {"table": 20_000, "text": 128}
 
 
@@ -39,7 +40,8 @@ class Answer(NamedTuple):
 
 def ask(client: Client, model: str, version: int | None, words: Sequence[str]) -> list[Answer]:
     info = _serving(client, model, version)
-    match info.preprocessing:
+    are_arrays = all(word.endswith(_ARRAY_FILES) for word in words)
+    match "" if are_arrays else info.preprocessing:
         case "digit" | "photo":
             return _ask_about_images(client, info, words)
         case "table" | "text":
@@ -151,8 +153,8 @@ def _renumber(error: ZooserveError, start: int) -> ZooserveError:
 
 
 def _ask_about_tensors(client: Client, info: pb.ModelInfo, path: Path) -> Answer:
-    """A model with no preprocessing takes NumPy's files."""
-    if path.suffix not in (".npy", ".npz"):
+    """Any model takes NumPy's files."""
+    if path.suffix not in _ARRAY_FILES:
         raise InvalidInput(f"{info.name} takes tensors: a .npy file, or a .npz with one per input")
     try:
         content = np.load(path)

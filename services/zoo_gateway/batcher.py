@@ -122,7 +122,7 @@ class Batcher:
             for item in items:
                 _resolve(item, Internal("the server failed to run this call"))
         finally:
-            self._in_flight.discard(asyncio.current_task())  # type: ignore[arg-type]
+            self._in_flight.discard(asyncio.current_task())
             self._dispatch()
 
     async def _run(self, groups: list[list[_Item]]) -> None:

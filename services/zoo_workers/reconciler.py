@@ -154,7 +154,9 @@ class Reconciler(Generic[Loaded]):
         self, states: dict[str, dict[Candidate, State]]
     ) -> tuple[Mapping[str, Desired], dict[str, tuple[Plan, dict[int, Version]]]]:
         desired = self._source()
-        plans = {name: (plan([], Policy(), states[name]), {}) for name in states.keys() - desired}
+        plans: dict[str, tuple[Plan, dict[int, Version]]] = {
+            name: (plan([], Policy(), states[name]), {}) for name in states.keys() - desired.keys()
+        }
         for name, wish in desired.items():
             # A folder that has vanished or cannot be read says nothing about what should serve.
             with suppress(OSError):

@@ -25,7 +25,7 @@ print(json.dumps({
     "metadata probes": len(probes),
     "reports usage": usage_lib.usage_stats_enabled(),
     "report url": usage_lib._usage_stats_report_url(),
-    "node address": "outside" if ray_constants.ENABLE_RAY_CLUSTER else services.get_node_ip_address(),
+    "node address": ray_constants.ENABLE_RAY_CLUSTER or services.get_node_ip_address(),
     "token": get_authentication_mode() == AuthenticationMode.TOKEN,
     "attempts": attempts,
 }))

@@ -14,9 +14,7 @@ from zooserve.errors import FailedPrecondition, ZooserveError, error_for_status
 from zooserve.tensors import Tensors
 
 _STATUS_NAMES = {
-    getattr(tf.errors, name): name
-    for name in ("INVALID_ARGUMENT", "OUT_OF_RANGE", "FAILED_PRECONDITION", "NOT_FOUND")
-    + ("UNIMPLEMENTED", "RESOURCE_EXHAUSTED", "INTERNAL")
+    getattr(tf.errors, kind.status): kind.status for kind in ZooserveError.__subclasses__()
 }
 # Markers meant for Python's traceback machinery, not for a client.
 _NODE_MARKER = re.compile(r"\s*(\[\[.*?\]\]|\{\{function_node \S+\}\})", re.DOTALL)

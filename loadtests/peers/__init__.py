@@ -1,0 +1,1 @@
+"""The side-by-side benchmark. Not installed: run it with `make bench`."""

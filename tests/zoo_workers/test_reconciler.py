@@ -1,0 +1,101 @@
+import asyncio
+import functools
+import shutil
+
+import pytest
+
+from zoo_store.zoo import Zoo
+from zoo_workers.planner import State
+from zoo_workers.reconciler import Reconciler, Timing
+from zoo_workers.sources import desired_in_zoo
+from zooserve.errors import FailedPrecondition
+
+
+class Loaded:
+    def __init__(self, content):
+        self.content, self.closed = content, False
+
+    async def close(self):
+        self.closed = True
+
+
+async def load(version):
+    content = (version.path / "weights").read_text()
+    if content == "broken":
+        raise FailedPrecondition("it is broken")
+    return Loaded(content)
+
+
+def write(zoo, number, content, model="m"):
+    (zoo / model / str(number)).mkdir(parents=True, exist_ok=True)
+    (zoo / model / str(number) / "weights").write_text(content)
+
+
+def serving(reconciler):
+    return {
+        model: {number: loaded.content for number, loaded in versions.items()}
+        for model, versions in reconciler.available.items()
+    }
+
+
+@pytest.fixture
+def zoo(tmp_path):
+    write(tmp_path / "zoo", 1, "one")
+    return tmp_path / "zoo"
+
+
+def follow(zoo, timing=None):
+    return Reconciler(functools.partial(desired_in_zoo, Zoo(zoo)), load, timing or Timing(0.01))
+
+
+async def test_a_new_version_replaces_the_old_one_unasked(zoo):
+    reconciler = follow(zoo)
+    await reconciler.settle()
+    old = reconciler.available["m"][1]
+    watching = asyncio.create_task(reconciler.watch())
+    write(zoo, 2, "two")
+    while not old.closed:
+        assert reconciler.available["m"]
+        await asyncio.sleep(0.001)
+    watching.cancel()
+    assert serving(reconciler) == {"m": {2: "two"}}
+
+
+async def test_a_broken_version_is_reported_and_tried_again_once_mended(zoo):
+    write(zoo, 2, "broken")
+    write(zoo, 1, "other", model="neighbour")
+    reconciler = follow(zoo)
+    await reconciler.settle()
+    assert serving(reconciler) == {"m": {1: "one"}, "neighbour": {1: "other"}}
+    newest = reconciler.records("m")[0]
+    assert (newest.state, str(newest.error)) == (State.FAILED, "it is broken")
+    write(zoo, 2, "mended!")
+    await reconciler.settle()
+    assert serving(reconciler)["m"] == {2: "mended!"}
+
+
+async def test_retries_are_counted_and_end(zoo):
+    write(zoo, 1, "broken")
+    reconciler = follow(zoo, Timing(retries=2, retry_seconds=0))
+    for _ in range(5):
+        await reconciler.settle()
+    assert reconciler.records("m")[0].failures == 3
+
+
+async def test_a_vanished_zoo_unloads_nothing_but_a_deleted_model_goes(zoo):
+    reconciler = follow(zoo)
+    await reconciler.settle()
+    away = zoo.rename(zoo.with_name("away"))
+    await reconciler.settle()
+    assert serving(reconciler) == {"m": {1: "one"}}
+    shutil.rmtree(away.rename(zoo) / "m")
+    await reconciler.settle()
+    assert serving(reconciler) == {}
+
+
+async def test_closing_unloads_everything(zoo):
+    reconciler = follow(zoo)
+    await reconciler.settle()
+    loaded = reconciler.available["m"][1]
+    await reconciler.close()
+    assert loaded.closed
