@@ -67,12 +67,17 @@ def compiled(version):
 
 def test_fitting_is_kept_and_the_version_is_complete(version):
     manifest = version.manifest()
-    assert manifest.metrics["spearman"] > 0.8
+    assert next(iter(manifest.metrics)) == "spearman"
     assert "kept 0" not in manifest.provenance["epochs"]
     assert compiled(version)
     report = (version.extras / REPORT).read_text(encoding="utf-8")
     assert all(it in report for it in ("Predicted against true", "Worst pairs", "Learning curves"))
     assert list(version.path.parent.glob("logs/*/validation/events.*"))
+
+
+def test_the_fitted_weights_are_the_ones_served(version, data):
+    # Unfitted, the shallow encoder scores about 0.65 on these pairs, and `bow` 0.85.
+    assert evaluate(version, data)["spearman"] > {"english": 0.75, "bow": 0.95}[version.model]
 
 
 def test_a_score_is_the_same_to_the_bit_alone_and_in_a_batch(predictor):
