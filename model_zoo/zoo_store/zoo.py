@@ -34,7 +34,7 @@ def versions_in(model: str, folder: Path) -> list[Version]:
         for path in sorted(folder.iterdir())
         if path.name.isascii() and path.name.isdigit() and path.is_dir()
     }
-    return [Version(model, number, found[number]) for number in sorted(found)]
+    return [Version(model, number, found[number]) for number in sorted(found) if number < 2**63]
 
 
 class Zoo:

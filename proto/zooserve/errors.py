@@ -4,13 +4,11 @@ Each class carries the name of its canonical gRPC status, from which every proto
 Messages are written for the user and are safe to send to a client.
 """
 
-from typing import ClassVar
-
 
 class ZooserveError(Exception):
     """The base of the tree; raised as such for a failure that is nobody's known fault."""
 
-    status: ClassVar[str] = "UNKNOWN"
+    status = "UNKNOWN"
 
 
 class InvalidInput(ZooserveError):
@@ -76,4 +74,6 @@ class Internal(ZooserveError):
 def error_for_status(status: str, message: str) -> ZooserveError:
     """Rebuild an error from the status name under which it crossed a process boundary."""
     kinds = {kind.status: kind for kind in ZooserveError.__subclasses__()}
-    return kinds.get(status, ZooserveError)(message)
+    error = kinds.get(status, ZooserveError)(message)
+    error.status = status  # a graph may fail with one that has no class here
+    return error

@@ -7,15 +7,13 @@ from typing import Any
 
 import numpy as np
 import tensorflow as tf
+from tensorflow.core.lib.core import error_codes_pb2
 from tensorflow.core.protobuf import config_pb2
 
 from zoo_runtime.engines import qualify
 from zooserve.errors import FailedPrecondition, ZooserveError, error_for_status
 from zooserve.tensors import Tensors
 
-_STATUS_NAMES = {
-    getattr(tf.errors, kind.status): kind.status for kind in ZooserveError.__subclasses__()
-}
 # Markers meant for Python's traceback machinery, not for a client.
 _NODE_MARKER = re.compile(r"\s*(\[\[.*?\]\]|\{\{function_node \S+\}\})", re.DOTALL)
 
@@ -78,7 +76,7 @@ class TensorFlowEngine:
 
 
 def _translate(error: Any) -> ZooserveError:
-    status = _STATUS_NAMES.get(error.error_code, "UNKNOWN")
+    status = error_codes_pb2.Code.Name(error.error_code)
     return error_for_status(status, _NODE_MARKER.sub("", error.message).strip())
 
 
