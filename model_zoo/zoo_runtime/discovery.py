@@ -4,6 +4,8 @@ import functools
 import hashlib
 import logging
 import tempfile
+import threading
+from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 from importlib import metadata, util
@@ -26,6 +28,8 @@ ANALYSIS_REVISION = 3
 
 _SERVE = ("serve",)
 _log = logging.getLogger(__name__)
+# By digest, so that copies of one model that load together are analysed once.
+_deriving: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
 
 
 def open_servable(
@@ -56,7 +60,8 @@ def _derived(version: Version, tags: tuple[str, ...], compile: bool) -> Servable
             raise FailedPrecondition(f"{version.path} changed while it was being read")
         return manifest
 
-    manifest, extras = _cached((digest, sorted(tags), compile), derive)
+    with _deriving[digest]:
+        manifest, extras = _cached((digest, sorted(tags), compile), derive)
     return Servable(version, replace(manifest, digest=digest), extras, tags)
 
 

@@ -88,15 +88,20 @@ class Reconciler(Generic[Loaded]):
     async def settle(self, models: set[str] | None = None) -> None:
         """Act at once, and return when each model, or each one named, serves or has failed."""
         while True:
+            was_moving = self._is_moving(models)
             await self._step(patient=False)
-            if not any(
-                record.state is State.LOADING
-                for name, records in self._records.items()
-                if models is None or name in models
-                for record in records.values()
-            ):
+            if self._is_moving(models):
+                await asyncio.wait(self._tasks, return_when=asyncio.FIRST_COMPLETED)
+            elif not was_moving:  # else the step may have planned from states that have passed
                 return
-            await asyncio.wait(self._tasks, return_when=asyncio.FIRST_COMPLETED)
+
+    def _is_moving(self, models: set[str] | None) -> bool:
+        return any(
+            record.state in (State.LOADING, State.UNLOADING)
+            for name, records in self._records.items()
+            if models is None or name in models
+            for record in records.values()
+        )
 
     async def watch(self) -> None:
         """Follow the disk until cancelled."""
