@@ -9,7 +9,9 @@ from zooserve.errors import InvalidInput
 from zooserve.tensors import Array, numpy_dtype, strings
 
 MAX_RANK = 32
-_MAX_EXTENT = 2**40
+_MAX_ELEMENTS = 2**40
+# An empty tensor costs its sender nothing, but a graph may fill in the sizes beside the zero.
+_MAX_EMPTY_EXTENT = 2**24
 
 
 def element_count(shape: Sequence[int]) -> int:
@@ -19,7 +21,7 @@ def element_count(shape: Sequence[int]) -> int:
     if shape and min(shape) < 0:
         raise InvalidInput(f"its shape {list(shape)} has a negative size; give the actual sizes")
     count = math.prod(shape)
-    if (count or math.prod(size or 1 for size in shape)) > _MAX_EXTENT:
+    if count > _MAX_ELEMENTS or (not count and math.prod(filter(None, shape)) > _MAX_EMPTY_EXTENT):
         raise InvalidInput(f"its shape {list(shape)} is too large")
     return count
 

@@ -44,10 +44,10 @@ class Metrics(Collector):
         self._engine[model, "Predict", "zooserve"].add(seconds, calls)
 
     def render(self) -> bytes:
-        return generate_latest(self)
+        # The library would add `_total` to a counter's name, so ours passes through it untyped.
+        return generate_latest(self).replace(b"request_count untyped\n", b"request_count counter\n")
 
     def collect(self) -> Iterator[Metric]:
-        # Untyped, because the library would add `_total` to a counter's name.
         calls = Metric(f"{_PREFIX}request_count", "Calls by model and status.", "unknown")
         for (model, status), count in self._calls.items():
             calls.add_sample(calls.name, {"model_name": model, "status": status}, count)

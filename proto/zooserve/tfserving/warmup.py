@@ -22,7 +22,7 @@ def read_warmup(version_folder: Path) -> list[Message]:
         return []
     try:
         logs = [PredictionLog.FromString(record) for record in _records(path.read_bytes())]
-    except (DecodeError, struct.error, ValueError) as error:
+    except (DecodeError, OverflowError, struct.error, ValueError) as error:
         raise FailedPrecondition(f"{WARMUP_FILE} is damaged: {error}") from error
     if len(logs) > MAX_RECORDS:
         raise FailedPrecondition(f"{WARMUP_FILE} has {len(logs)} records; {MAX_RECORDS} at most")

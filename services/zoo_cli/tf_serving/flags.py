@@ -1,6 +1,7 @@
 """The command line of `tensorflow_model_server`, and the variables of its Docker image."""
 
 import difflib
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any
@@ -100,7 +101,7 @@ def _convert(name: str, text: str | None) -> Any:
         return text is None or _TRUTH[text.lower()]
     if kind is str and text is not None:
         return text
-    if kind is int and text is not None and text.removeprefix("-").isdecimal():
+    if kind is int and text is not None and re.fullmatch(r"-?[0-9]{1,18}", text):
         return int(text)
     example = {bool: "true", int: "NUMBER", str: "VALUE"}[kind]
     raise InvalidInput(f"cannot read the value of --{name}; write it as --{name}={example}")

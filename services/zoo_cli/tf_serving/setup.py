@@ -49,19 +49,25 @@ def _grpc(flags: Flags) -> GrpcSettings:
         raise InvalidInput("one of --port and --grpc_socket_path is needed")
     if not all(0 <= port <= 0xFFFF for port in (flags.port, flags.rest_api_port)):
         raise InvalidInput("a port is a number from 0 to 65535")
-    pairs = [pair.partition("=") for pair in flags.grpc_channel_arguments.split(",") if pair]
-    if not all(equals for _, equals, _ in pairs):
-        raise InvalidInput("write --grpc_channel_arguments as key=value,key=value")
+    pairs = filter(None, flags.grpc_channel_arguments.split(","))
     return GrpcSettings(
         port=flags.port or None,
         socket_path=flags.grpc_socket_path or None,
         tls=_tls(Path(flags.ssl_config_file)) if flags.ssl_config_file else None,
-        channel_arguments={
-            key: int(value) if value.removeprefix("-").isdecimal() else value
-            for key, _, value in pairs
-        },
+        channel_arguments=dict(map(_channel_argument, pairs)),
         tensor_content=flags.enable_serialization_as_tensor_content,
     )
+
+
+def _channel_argument(pair: str) -> tuple[str, str | int]:
+    key, equals, value = pair.partition("=")
+    if not equals:
+        raise InvalidInput("write --grpc_channel_arguments as key=value,key=value")
+    if not value.removeprefix("-").isdecimal():
+        return key, value
+    if abs(float(value)) >= 2**31:
+        raise InvalidInput(f"--grpc_channel_arguments: {key} takes a 32-bit number")
+    return key, int(value)
 
 
 def _tls(path: Path) -> Tls:

@@ -24,9 +24,13 @@ _HTTP_STATUS = {
     "INVALID_ARGUMENT": 400,
     "FAILED_PRECONDITION": 400,
     "OUT_OF_RANGE": 400,
+    "UNAUTHENTICATED": 401,
     "PERMISSION_DENIED": 403,
     "NOT_FOUND": 404,
+    "ALREADY_EXISTS": 409,
+    "ABORTED": 409,
     "RESOURCE_EXHAUSTED": 429,
+    "CANCELLED": 499,
     "UNIMPLEMENTED": 501,
     "UNAVAILABLE": 503,
     "DEADLINE_EXCEEDED": 504,
@@ -36,8 +40,9 @@ _CORS_HEADERS = (
     (b"access-control-allow-methods", b"POST, GET"),
     (b"access-control-allow-headers", b"Content-Type"),
 )
-_PARAMETERS = {"version": r"\d{1,18}"}
+_PARAMETERS = {"version": r"\d{1,19}"}
 _GZIP_OR_ZLIB = zlib.MAX_WBITS | 32
+_NO_ROUTE = "Not found. The routes are listed at /openapi.json"
 
 Headers = Sequence[tuple[bytes, bytes]]
 Receive = Callable[[], Awaitable[dict[str, Any]]]
@@ -177,7 +182,9 @@ class Application:
             return json_response({"error": f"Malformed request: {method} {path}"}, 400)
         if any(self._search(other, scope["raw_path"]) for other in ("GET", "POST")):
             return json_response({"error": f"{method} is not allowed on {path}"}, 405)
-        return Response(b"Not found. The routes are listed at /openapi.json\n", 404, b"text/plain")
+        if path.startswith("/v2/"):  # whose clients expect every error as JSON
+            return json_response({"error": _NO_ROUTE}, 404)
+        return Response(f"{_NO_ROUTE}\n".encode(), 404, b"text/plain")
 
 
 def _error_response(error: ZooserveError) -> Response:

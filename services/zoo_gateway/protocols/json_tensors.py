@@ -27,8 +27,9 @@ def parse_object(body: bytes) -> dict[str, Any]:
     try:
         value = orjson.loads(body)
     except orjson.JSONDecodeError:
+        text = body.decode("utf-8-sig", "surrogateescape")
         try:
-            value, _ = json.JSONDecoder().raw_decode(body.decode(errors="surrogateescape").lstrip())
+            value, _ = json.JSONDecoder().raw_decode(text.lstrip())
         except (ValueError, RecursionError) as error:
             raise InvalidInput(f"JSON Parse error: {error}") from None
     if not isinstance(value, dict):

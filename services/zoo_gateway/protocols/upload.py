@@ -1,11 +1,9 @@
 """Classifies image files that are posted as they are, or as a browser's form."""
 
-import io
 from collections.abc import Iterator
 
-from python_multipart import parse_form
 from python_multipart.exceptions import FormParserError
-from python_multipart.multipart import File
+from python_multipart.multipart import File, FormParser, parse_options_header
 
 from zoo_gateway.catalog import Catalog
 from zoo_gateway.protocols.http import CACHE_HEADER, Request, Response, Route, json_response
@@ -13,6 +11,8 @@ from zoo_gateway.protocols.tasks import endpoint_for_task
 from zoo_gateway.protocols.tfserving.rest_api import MODEL_PATHS, find_version
 from zooserve.errors import InvalidInput
 from zooserve.tensors import strings
+
+_FORM = "multipart/form-data"
 
 
 class UploadRoutes:
@@ -38,14 +38,24 @@ class UploadRoutes:
 
 
 def _files(request: Request) -> list[bytes]:
-    content_type = request.headers.get(b"content-type", b"")
-    if not content_type.lower().startswith(b"multipart/form-data"):
+    content_type, options = parse_options_header(request.headers.get(b"content-type"))
+    if content_type.lower() != _FORM.encode():
         return [request.body]
     files: list[File] = []
+    ends: list[None] = []
     try:
-        parse_form({"Content-Type": content_type}, io.BytesIO(request.body), None, files.append)
+        FormParser(
+            _FORM,
+            on_field=None,
+            on_file=files.append,
+            on_end=lambda: ends.append(None),
+            boundary=options.get(b"boundary"),
+            config={"MAX_MEMORY_FILE_SIZE": len(request.body)},
+        ).write(request.body)
     except (FormParserError, ValueError) as error:
         raise InvalidInput(f"the form cannot be read: {error}") from None
+    if not ends:
+        raise InvalidInput("the form is cut short: it has no closing boundary")
     if not files:
         raise InvalidInput("the form holds no file")
     return [_content(file) for file in files]

@@ -144,6 +144,8 @@ def _decode_inputs(inputs: list[_Input], binary: memoryview) -> list[tuple[str, 
         try:
             dtype = dtype_of(given.datatype)
             if size is not None:
+                if size > len(binary):
+                    raise InvalidInput(f"its binary_data_size is {size}, of {len(binary)} left")
                 tensor, binary = decode_raw(dtype, given.shape, binary[:size]), binary[size:]
             elif given.data is None or given.datatype in _BINARY_ONLY:
                 raise InvalidInput("it needs binary_data_size or, unless FP16 or BF16, data")

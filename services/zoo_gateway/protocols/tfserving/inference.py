@@ -114,14 +114,15 @@ def _write_classes(outputs: Tensors, count: int, result: Message) -> None:
     }
     if len({tensor.shape for tensor in found.values()}) > 1:
         raise InvalidInput("outputs 'classes' and 'scores' must have the same shape")
-    for row in range(count):
-        classes = result.classifications.add().classes
-        for _ in range(next(iter(found.values())).shape[1]):
-            classes.add()
-        for name, field in (("classes", "label"), ("scores", "score")):
-            if name in found:
-                for entry, value in zip(classes, found[name][row].tolist(), strict=True):
-                    setattr(entry, field, value)
+    blank = [[None] * next(iter(found.values())).shape[1]] * count
+    labels, scores = (found[it].tolist() if it in found else blank for it in ("classes", "scores"))
+    try:
+        for row in zip(labels, scores, strict=True):
+            classes = result.classifications.add().classes
+            for label, score in zip(*row, strict=True):
+                classes.add(label=label, score=score)
+    except ValueError:
+        raise InvalidInput("output 'classes' is not UTF-8 text; call Predict for it") from None
 
 
 def _write_values(outputs: Tensors, count: int, result: Message) -> None:

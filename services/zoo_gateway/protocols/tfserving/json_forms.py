@@ -16,7 +16,7 @@ _NO_JSON_FORM = {"float16", "bfloat16", "uint16", "complex64", "complex128"}
 def read_rows(instances: Any, endpoint: Endpoint) -> Tensors:
     if type(instances) is not list or not instances:
         raise InvalidInput("'instances' must be a list with at least one item")
-    if _is_named(instances[0]):
+    if endpoint.signature.inputs and _is_named(instances[0]):
         names = instances[0].keys()
         validation.check_names(endpoint.signature, names)
         if not all(type(item) is dict and item.keys() == names for item in instances):
@@ -84,9 +84,9 @@ def _read_example(features: Any, example: Message) -> None:
                 feature.float_list.value.extend(values)
             elif kinds == {bytes}:
                 feature.bytes_list.value.extend(map(json_tensors.to_bytes, values))
-            elif kinds <= {int, bool}:
+            elif kinds and kinds <= {int, bool}:
                 feature.int64_list.value.extend(map(int, values))
-            else:
+            elif kinds:  # an empty list has no kind, and so suits a feature of any
                 raise InvalidInput("it must be one value, or a flat list of values of one kind")
         except (InvalidInput, ValueError) as error:
             raise InvalidInput(f"feature {name!r}: {error}") from None
