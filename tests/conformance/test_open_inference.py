@@ -130,6 +130,25 @@ def test_a_stream_answers_in_order_and_outlives_an_error(server):
         assert_same(found[index].as_numpy("y"), (X + index) * 2)
 
 
+@pytest.mark.parametrize(
+    ("kind", "field", "values", "words"),
+    [
+        ("BOOL", "bool", [True, False], "but it is bool"),
+        ("INT8", "int", [-128, 127], "but it is int8"),
+        ("INT8", "int", [0, 128], "outside the range of INT8"),
+        ("UINT16", "uint", [0, 65535], "but it is uint16"),
+        ("INT64", "int64", [-(1 << 63), 1], "but it is int64"),
+        ("UINT64", "uint64", [(1 << 64) - 1, 1], "but it is uint64"),
+        ("FP64", "fp64", [0.1, np.nan], "but it is float64"),
+        ("BYTES", "bytes", [b"a", b""], "but it is string"),
+    ],
+)
+def test_each_datatype_is_read_from_its_own_field_and_never_cast(stub, kind, field, values, words):
+    inputs = [INPUT | {"datatype": kind, "contents": {f"{field}_contents": values}}]
+    with refused("INVALID_ARGUMENT", words):
+        stub.ModelInfer(service_pb2.ModelInferRequest(model_name="linear", inputs=inputs))
+
+
 def test_typed_contents_come_back_raw(stub):
     def echo(**contents):
         inputs = [INPUT | {"contents": contents}]

@@ -29,6 +29,13 @@ def linear(folder: Path, factor: float) -> None:
     save(folder, weight, serving_default=signature(lambda x: {"y": x * weight}, x=rows(2)))
 
 
+def tagged(folder: Path, tags) -> None:
+    """TF1, with the sole signature `only`: x -> y = 2x."""
+    with tf.Graph().as_default(), v1.Session() as session:
+        x = v1.placeholder("float32")
+        save_v1(folder, session, {"only": define({"x": x}, {"y": x * 2})}, tags)
+
+
 def assorted(folder: Path) -> None:
     """TF1, so that signatures can share an op."""
     with tf.Graph().as_default(), v1.Session() as session, tempfile.TemporaryDirectory() as scratch:

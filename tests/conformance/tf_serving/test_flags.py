@@ -94,6 +94,10 @@ def test_any_value_is_taken_or_refused_in_words(flag, text):
         assert "port" in str(error) or flag in str(error)
 
 
+def test_polling_can_be_turned_off():
+    assert setup_of("--file_system_poll_wait_seconds=0").timing.poll_seconds is None
+
+
 def test_rest_is_skipped_on_the_grpc_port():
     setup = setup_of("--rest_api_port=8500")
     assert setup.settings.rest is None and "--rest_api_port" in setup.remarks[0]

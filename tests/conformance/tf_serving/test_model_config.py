@@ -1,6 +1,7 @@
 """`models.config`: policies, labels, polling and the reload call."""
 
 import pytest
+from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from tests.support.servers import eventually
 from tests.support.stand_in import answer, label, model_config, place, standing_in, wait_for_states
@@ -70,6 +71,15 @@ def test_a_model_can_be_dropped_and_named_again_at_once(base):
             client.reload(model_config())
             client.reload(model_config(("default", base)))
             assert answer(client) == (1, 2)
+
+
+def test_a_server_with_no_model_is_live_but_not_ready(base):
+    with standing_in(f"--model_base_path={base}") as (server, client):
+        client.reload(model_config())
+        paths = ("/healthz", "/readyz", "/v2/health/live", "/v2/health/ready")
+        assert [server.http.get(path).status_code for path in paths] == [200, 503, 200, 400]
+        health = health_pb2_grpc.HealthStub(client.channel).Check(health_pb2.HealthCheckRequest())
+        assert health.status == health.NOT_SERVING
 
 
 def test_a_bad_reload_changes_nothing(base):

@@ -9,7 +9,7 @@ import pytest
 import tensorflow as tf
 import trustme
 
-from tests.support.conformance_models import WARMUP_COUNT, stalling_path
+from tests.support.conformance_models import WARMUP_COUNT, stalling_path, tagged
 from tests.support.servers import free_port, zooserve
 from tests.support.stand_in import answer, model_config, place, standing_in, start
 from tests.support.tf_client import TfClient, assert_same, refused, sample
@@ -64,9 +64,14 @@ def test_a_model_that_will_not_load_exits_255_after_its_retries(tmp_path):
 
 
 @pytest.mark.slow
-def test_tags_choose_the_graph(base):
-    tags = "--saved_model_tags=serve,gpu"
-    assert "gpu" in failure(f"--model_base_path={base}", tags, "--max_num_load_retries=0")
+def test_tags_choose_the_graph_and_a_sole_signature_must_be_named(tmp_path):
+    tagged(tmp_path / "1", ("serve", "edge"))
+    assert "edge" in failure(f"--model_base_path={tmp_path}", "--max_num_load_retries=0")
+    flags = (f"--model_base_path={tmp_path}", "--saved_model_tags=edge,serve")
+    with standing_in(*flags) as (_, client):
+        assert answer(client, signature="only") == (1, 2)
+        with refused("FAILED_PRECONDITION", "serving_default"):
+            answer(client)
 
 
 def test_a_port_in_use_exits_255(base):
@@ -88,6 +93,16 @@ def test_ports_open_only_when_every_model_is_available(base, built, write):
         with TfClient(server.wait_until_ready().address) as client:
             assert (answer(client, "early"), answer(client, "late")) == ((1, 2), (1, 3))
         assert server.stop() == 0
+
+
+def test_the_message_limit_can_be_moved(base):
+    with standing_in(f"--model_base_path={base}", "--max-message-mb=1") as (server, client):
+        with refused("RESOURCE_EXHAUSTED"):
+            client.predict("default", {"x": np.ones((1 << 18, 2), "float32")})
+        with refused("INVALID_ARGUMENT", "limit"):
+            client.predict("default", {"x": tf.make_tensor_proto(1.0, shape=(1 << 18, 2))})
+        response = server.http.post("/v1/models/default:predict", content=bytes(2 << 20))
+        assert response.status_code == 413
 
 
 def test_a_unix_socket_alone(base, tmp_path_factory):
