@@ -9,11 +9,10 @@ import tensorflow as tf
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
-from tensorflow.core.framework.tensor_pb2 import TensorProto
 from tritonclient.utils import serialize_byte_tensor
 
 from tests.support.saved_models import DTYPES
-from tests.support.tf_client import assert_same
+from tests.support.tf_client import assert_same, proto
 from zoo_gateway.protocols import json_tensors
 from zoo_gateway.protocols.http import json_response
 from zoo_gateway.protocols.oip.tensors import decode_raw, encode_raw
@@ -54,41 +53,36 @@ JSON = st.recursive(
 )
 
 
-def proto_of(dtype, shape, **fields):
-    dimensions = {"dim": [{"size": size} for size in shape]}
-    return TensorProto(dtype=tf.as_dtype(dtype).as_datatype_enum, tensor_shape=dimensions, **fields)
+def ours(message):
+    return decode_tensor(messages.TensorProto.FromString(message.SerializeToString()))
 
 
-def ours(proto):
-    return decode_tensor(messages.TensorProto.FromString(proto.SerializeToString()))
-
-
-def tensorflows(proto, dtype):
+def tensorflows(message, dtype):
     """By the C++ parser that TensorFlow Serving uses."""
-    parsed = tf.io.parse_tensor(proto.SerializeToString(), dtype).numpy()
+    parsed = tf.io.parse_tensor(message.SerializeToString(), dtype).numpy()
     return np.array(parsed, object if dtype == "string" else None)
 
 
 @thorough
 @given(st.sampled_from(DTYPES), SHAPES, st.fixed_dictionaries(TYPED_FIELDS))
 def test_typed_fields_are_read_as_tensorflow_reads_them(dtype, shape, fields):
-    proto = proto_of(dtype, shape, **fields)
-    assert_same(ours(proto), tensorflows(proto, dtype))
+    message = proto(dtype, shape, **fields)
+    assert_same(ours(message), tensorflows(message, dtype))
 
 
 @given(NUMBERS | STRINGS, st.booleans())
 def test_tensorflow_reads_back_what_is_written(tensor, as_content):
-    encode_tensor(tensor, proto := messages.TensorProto(), as_content)
+    encode_tensor(tensor, message := messages.TensorProto(), as_content)
     dtype = "string" if tensor.dtype.hasobject else tensor.dtype.name
-    np.testing.assert_array_equal(tensorflows(proto, dtype), tensor, strict=True)
-    np.testing.assert_array_equal(ours(proto), tensor, strict=True)
+    np.testing.assert_array_equal(tensorflows(message, dtype), tensor, strict=True)
+    np.testing.assert_array_equal(ours(message), tensor, strict=True)
 
 
 @thorough
 @given(st.sampled_from(DTYPES), SIZES, st.binary(max_size=8))
 def test_any_content_is_read_to_its_shape_or_refused(dtype, shape, content):
     with suppress(InvalidInput):
-        assert ours(proto_of(dtype, shape, tensor_content=content)).shape == tuple(shape)
+        assert ours(proto(dtype, shape, tensor_content=content)).shape == tuple(shape)
     with suppress(InvalidInput):
         tensor = decode_raw(dtype, shape, content)
         assert tensor.shape == tuple(shape) and (dtype == "bool" or encode_raw(tensor) == content)

@@ -9,16 +9,10 @@ from tensorflow_serving.apis.predict_pb2 import PredictRequest
 
 from tests.support.conformance_models import stalling_path
 from tests.support.saved_models import DTYPES
-from tests.support.tf_client import assert_same, model_spec, predict_request, refused, sample
+from tests.support.tf_client import assert_same, model_spec, predict_request, proto, refused, sample
 
 ROW = {"x": [[1.0, 2.0]]}
 PAIR = {"a": [2.0], "b": [3.0]}
-
-
-def proto(dtype, shape, **fields):
-    dimensions = {"dim": [{"size": size} for size in shape]}
-    number = tf.as_dtype(dtype).as_datatype_enum
-    return TensorProto(dtype=number, tensor_shape=dimensions, **fields)
 
 
 def test_the_reply_names_the_version_and_signature_that_answered(client):

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 from google.protobuf import text_format
+from tensorflow.core.framework.tensor_pb2 import TensorProto
 from tensorflow_serving.apis import (
     classification_pb2,
     get_model_metadata_pb2,
@@ -50,6 +51,12 @@ def predict_request(model, inputs, signature="", outputs=(), **choice):
         inputs={name: tf.make_tensor_proto(value) for name, value in inputs.items()},
         output_filter=outputs,
     )
+
+
+def proto(dtype, shape, **fields):
+    """A `TensorProto` filled by hand, and so not necessarily a valid one."""
+    dimensions = {"dim": [{"size": size} for size in shape]}
+    return TensorProto(dtype=tf.as_dtype(dtype).as_datatype_enum, tensor_shape=dimensions, **fields)
 
 
 def example(**floats):

@@ -127,7 +127,8 @@ def _typed_values(repeated: Message, dtype: str, field: str, field_type: str) ->
 
 def _split_strings(content: bytes, count: int) -> list[bytes]:
     """All the lengths come first, as varints, and then all the bytes."""
-    lengths, position = [], 0
+    lengths: list[int] = []
+    position = 0
     while len(lengths) < count <= len(content) and position < len(content):
         length = 0
         for shift, byte in enumerate(content[position : position + 5]):

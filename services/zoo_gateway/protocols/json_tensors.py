@@ -39,7 +39,8 @@ def parse_object(body: bytes) -> dict[str, Any]:
 
 def flatten(value: Any) -> tuple[list[Any], list[int]]:
     """The elements of nested lists, and their shape."""
-    elements, shape = [value], []
+    elements = [value]
+    shape: list[int] = []
     while elements and type(elements[0]) is list:
         if set(map(type, elements)) != {list} or len(set(map(len, elements))) > 1:
             raise InvalidInput(f"its lists at depth {len(shape)} are not all of one length")
@@ -107,5 +108,5 @@ def _as_number(value: np.floating[Any]) -> Any:
 
 
 def _describe(value: Any) -> str:
-    kinds = {str: "a string", list: "a list", dict: "an object"}
+    kinds: dict[type, str] = {str: "a string", list: "a list", dict: "an object"}
     return kinds.get(type(value)) or json.dumps(value)[:40]

@@ -37,7 +37,7 @@ def service_handlers(
     gateway: Gateway, service: Any, methods: dict[str, Method]
 ) -> dict[str, "grpc.RpcMethodHandler[bytes, bytes]"]:
     """The handlers of a service, given its descriptor, by method name."""
-    handlers = {}
+    handlers: dict[str, grpc.RpcMethodHandler[bytes, bytes]] = {}
     for name, method in methods.items():
         request_class = message_factory.GetMessageClass(service.methods_by_name[name].input_type)
         bound = _BoundMethod(gateway, name, method, request_class)

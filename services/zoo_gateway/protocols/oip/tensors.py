@@ -36,7 +36,8 @@ def datatype_of(dtype: str) -> str:
 def decode_raw(dtype: str, shape: Sequence[int], content: bytes | memoryview) -> Array:
     if dtype != STRING:
         return from_bytes(dtype, shape, content)
-    values, position, count = [], 0, element_count(shape)
+    values: list[bytes] = []
+    position, count = 0, element_count(shape)
     while position < len(content) and len(values) < count:
         start = position + _LENGTH_BYTES
         position = start + int.from_bytes(content[position:start], "little")

@@ -13,22 +13,16 @@ _INPUT = "inputs"
 
 
 async def classify(loaded: LoadedVersion, request: Message) -> Message:
-    endpoint = _endpoint(loaded, request.model_spec, CLASSIFY_METHOD)
-    examples = _serialize(request.input)
     response = messages.ClassificationResponse()
-    name_answerer(endpoint, response.model_spec)
-    reply = await endpoint.predict({_INPUT: examples})
-    _write_classes(reply.outputs, len(examples), response.result)
+    outputs, count = await _run(loaded, request, CLASSIFY_METHOD, response.model_spec)
+    _write_classes(outputs, count, response.result)
     return response
 
 
 async def regress(loaded: LoadedVersion, request: Message) -> Message:
-    endpoint = _endpoint(loaded, request.model_spec, REGRESS_METHOD)
-    examples = _serialize(request.input)
     response = messages.RegressionResponse()
-    name_answerer(endpoint, response.model_spec)
-    reply = await endpoint.predict({_INPUT: examples})
-    _write_values(reply.outputs, len(examples), response.result)
+    outputs, count = await _run(loaded, request, REGRESS_METHOD, response.model_spec)
+    _write_values(outputs, count, response.result)
     return response
 
 
@@ -62,6 +56,17 @@ def predict_endpoint(loaded: LoadedVersion, signature: str) -> Endpoint:
     if loaded.checks_method_names:
         _check_method(loaded, endpoint, Internal, PREDICT_METHOD, CLASSIFY_METHOD, REGRESS_METHOD)
     return endpoint
+
+
+async def _run(
+    loaded: LoadedVersion, request: Message, method: str, answerer: Message
+) -> tuple[Tensors, int]:
+    """The outputs for a request's examples, and how many examples there are."""
+    endpoint = _endpoint(loaded, request.model_spec, method)
+    examples = _serialize(request.input)
+    name_answerer(endpoint, answerer)
+    reply = await endpoint.predict({_INPUT: examples})
+    return reply.outputs, len(examples)
 
 
 def _check_method(
