@@ -8,10 +8,10 @@ import platformdirs
 from zoo_store.zoo import Zoo
 
 
-def open_zoo(path: Path | None) -> Zoo:
-    """The zoo at `path`, or else the user's default one."""
+def open_zoo(location: str | None) -> Zoo:
+    """The zoo at `location`, or else the user's default one."""
     home = Path(os.environ.get("ZOOSERVE_HOME") or platformdirs.user_data_path("zooserve"))
-    return Zoo(path or home / "zoo")
+    return Zoo(Path(location) if location else home / "zoo")
 
 
 def cache_folder() -> Path:

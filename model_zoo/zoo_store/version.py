@@ -1,10 +1,14 @@
 """The files of one model version."""
 
+import fcntl
 import hashlib
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from zoo_store.durable import opened
 from zoo_store.manifest import Manifest, read_manifest
 
 EXTRAS = Path("assets.extra/zooserve")
@@ -33,6 +37,19 @@ class Version:
         path = self.extras / MANIFEST
         return read_manifest(path) if path.exists() else None
 
+    def stamp(self) -> int:
+        """A number, cheap to take, that changes whenever the version's files do."""
+        details = ((path, path.stat()) for path in files_in(self.path))
+        return hash(tuple((path, it.st_size, it.st_mtime_ns) for path, it in details))
+
+    @contextmanager
+    def in_use(self) -> Iterator[None]:
+        """While this lasts, the files are at `path` on this machine, and pruning spares them."""
+        with opened(self.path) as claim:
+            with suppress(OSError):  # some mounted file systems have no locks
+                fcntl.flock(claim, fcntl.LOCK_SH)
+            yield
+
 
 def content_digest(folder: Path) -> str:
     """SHA-256 over the name and content of every file in a version that can affect an answer."""
@@ -44,12 +61,6 @@ def content_digest(folder: Path) -> str:
                 digest.update(name.as_posix().encode() + b"\0")
                 digest.update(hashlib.file_digest(file, "sha256").digest())
     return digest.hexdigest()
-
-
-def content_stamp(folder: Path) -> int:
-    """A number, cheap to take, that changes whenever a version's files do."""
-    details = ((path, path.stat()) for path in files_in(folder))
-    return hash(tuple((path, it.st_size, it.st_mtime_ns) for path, it in details))
 
 
 def files_in(folder: Path) -> list[Path]:

@@ -2,19 +2,24 @@
 
 import errno
 import fcntl
-import os
 import re
 import shutil
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from zoo_store.durable import flush, opened, replace_file
+from zoo_store.routing import ROUTING, Routing, decode_routing
 from zoo_store.version import Version
-from zooserve.errors import InvalidInput, NotFound
+from zooserve.errors import FailedPrecondition, InvalidInput, NotFound
 
 _MODEL_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}")
 _DRAFTS = ".drafts"
+
+
+class ReadOnlyZoo(FailedPrecondition):
+    """The zoo may be read but not written."""
 
 
 def check_model_name(name: str) -> None:
@@ -41,9 +46,14 @@ class Zoo:
     def __init__(self, root: Path) -> None:
         self.root = root.absolute()
 
+    def __str__(self) -> str:
+        return str(self.root)
+
     def models(self) -> list[str]:
-        """The names of the models that have a version."""
-        names = sorted(path.name for path in self.root.glob("*"))
+        """The names of the models that have a version. Raises `NotFound` if the zoo is not there."""
+        if not self.root.is_dir():
+            raise NotFound(f"there is no zoo at {self}; `zooserve init` makes one")
+        names = sorted(path.name for path in self.root.iterdir())
         return [name for name in names if _MODEL_NAME.fullmatch(name) and self.versions(name)]
 
     def versions(self, model: str) -> list[Version]:
@@ -55,7 +65,7 @@ class Zoo:
         versions = {version.number: version for version in self.versions(model)}
         if not versions:
             known = ", ".join(self.models()) or "none"
-            raise NotFound(f"no model {model!r} in {self.root}; its models are: {known}")
+            raise NotFound(f"no model {model!r} in {self}; its models are: {known}")
         if number is not None and number not in versions:
             known = ", ".join(map(str, versions))
             raise NotFound(f"{model} has no version {number}; its versions are: {known}")
@@ -67,12 +77,12 @@ class Zoo:
         drafts = self.root / _DRAFTS
         drafts.mkdir(parents=True, exist_ok=True)
         path = drafts / uuid.uuid4().hex
-        with _opened(drafts) as guard:
+        with opened(drafts) as guard:
             # Held so that no other run sweeps this draft between its creation and its lock.
             fcntl.flock(guard, fcntl.LOCK_EX)
             _sweep_abandoned(drafts)
             path.mkdir()
-            with _opened(path) as claim:
+            with opened(path) as claim:
                 fcntl.flock(claim, fcntl.LOCK_EX)
                 fcntl.flock(guard, fcntl.LOCK_UN)
                 try:
@@ -80,13 +90,17 @@ class Zoo:
                 finally:
                     shutil.rmtree(path, ignore_errors=True)
 
+    def next_number(self, model: str) -> int:
+        taken = {version.number for version in self.versions(model)} | self.routing(model).mentioned
+        return max(taken) + 1
+
     def publish(self, model: str, draft: Path) -> Version:
         """Make a draft the model's next version, in one step."""
         check_model_name(model)
         folder = self.root / model
         folder.mkdir(exist_ok=True)
-        _flush(draft, *draft.rglob("*"))
-        number = max((version.number for version in self.versions(model)), default=0) + 1
+        flush(draft, *draft.rglob("*"))
+        number = self.next_number(model)
         while True:
             try:
                 path = draft.rename(folder / str(number))
@@ -95,28 +109,48 @@ class Zoo:
                     raise
                 number += 1  # another run took this number first
             else:
-                _flush(folder, self.root)
+                flush(folder, self.root)
                 return Version(model, number, path)
 
+    def routing(self, model: str) -> Routing:
+        check_model_name(model)
+        try:
+            return decode_routing(model, (self.root / model / ROUTING).read_bytes())
+        except FileNotFoundError:
+            return Routing()
 
-@contextmanager
-def _opened(path: Path) -> Iterator[int]:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        yield descriptor
-    finally:
-        os.close(descriptor)
+    def steer(self, model: str, change: Callable[[Routing], Routing]) -> Routing:
+        """Change the routing in one step, after any other writer. `change` may be called again.
 
+        Raises `ReadOnlyZoo`.
+        """
+        self.version(model)
+        with opened(self.root / model) as turn:
+            fcntl.flock(turn, fcntl.LOCK_EX)
+            routing = change(self.routing(model))
+            try:
+                replace_file(self.root / model / ROUTING, routing.encode())
+            except OSError as error:
+                if error.errno in (errno.EROFS, errno.EACCES, errno.EPERM):
+                    raise ReadOnlyZoo(f"{self} is read-only, so it cannot be steered") from error
+                raise
+        return routing
 
-def _flush(*paths: Path) -> None:
-    for path in paths:
-        with _opened(path) as descriptor:
-            os.fsync(descriptor)
+    def remove(self, version: Version) -> bool:
+        """Delete a version in one step, unless a server is using it."""
+        with opened(version.path) as claim:
+            try:
+                fcntl.flock(claim, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                return False
+            with self.draft() as trash:
+                version.path.rename(trash / "removed")
+        return True
 
 
 def _sweep_abandoned(drafts: Path) -> None:
     """Remove the drafts of killed runs, whose locks died with them."""
     for path in drafts.iterdir():
-        with suppress(OSError), _opened(path) as claim:
+        with suppress(OSError), opened(path) as claim:
             fcntl.flock(claim, fcntl.LOCK_EX | fcntl.LOCK_NB)
             shutil.rmtree(path)

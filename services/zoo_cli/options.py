@@ -1,7 +1,5 @@
 """Options that several commands share."""
 
-from pathlib import Path
-
 import click
 
 from zooserve.defaults import DEFAULT_ADDRESS
@@ -9,11 +7,11 @@ from zooserve.errors import InvalidInput
 
 zoo_option = click.option(
     "--zoo",
-    "zoo_path",
-    type=click.Path(file_okay=False, path_type=Path),
+    "location",
+    metavar="FOLDER|URL",
     envvar="ZOOSERVE_ZOO",
     show_envvar=True,
-    help="The folder of models.  [default: in your data directory]",
+    help="The models' folder, or s3://BUCKET/PREFIX.  [default: in your data directory]",
 )
 
 address_option = click.option(

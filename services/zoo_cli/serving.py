@@ -20,7 +20,7 @@ from zooserve.errors import ZooserveError
 async def serve_zoo(zoo: Zoo, settings: Settings, backend: Backend, add_starters: bool) -> None:
     source = functools.partial(desired_in_zoo, zoo)
     async with open_gateway(settings, backend, source, Timing()) as gateway, listen(gateway) as at:
-        click.echo(f"Serving {zoo.root}: gRPC on {at.grpc}, REST on {at.rest}")
+        click.echo(f"Serving {zoo}: gRPC on {at.grpc}, REST on {at.rest}")
         async with follow_models(gateway):
             if add_starters:
                 await _add_starters(zoo, gateway)

@@ -16,6 +16,7 @@ from zoo_runtime.machine import core_count
 from zoo_runtime.pipelines import open_pipeline
 from zoo_runtime.pipelines.base import Pipeline
 from zoo_runtime.servable import Servable
+from zoo_store.routing import Scaling
 from zoo_store.version import Version
 from zoo_workers.backend import Backend
 from zooserve.descriptors import Message
@@ -39,7 +40,7 @@ class Loader:
         """Raises a `ZooserveError` that says why the version cannot serve."""
         async with self._opening:
             servable, pipeline, definitions = await asyncio.to_thread(self._open, version)
-        worker = await self._backend.load(servable)
+        worker = await self._backend.load(servable, Scaling())
         on_run = functools.partial(self._metrics.count_batch, version.model)
         batchers = {
             name: Batcher(worker, on_run, self._settings.max_batch_rows)

@@ -3,6 +3,7 @@
 from typing import NamedTuple, Protocol
 
 from zoo_runtime.servable import Servable
+from zoo_store.routing import Scaling
 from zooserve.errors import ZooserveError
 from zooserve.tensors import Tensors
 
@@ -46,7 +47,7 @@ class Backend(Protocol):
     async def start(self) -> None:
         """Raises `Unavailable`. `load` may be called before this returns."""
 
-    async def load(self, servable: Servable) -> Worker:
+    async def load(self, servable: Servable, scaling: Scaling) -> Worker:
         """Raises a `ZooserveError` that says why the version cannot serve."""
 
     async def close(self) -> None: ...

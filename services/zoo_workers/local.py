@@ -7,6 +7,7 @@ from zoo_runtime.child import Child, ChildDied
 from zoo_runtime.machine import core_count
 from zoo_runtime.runner import Runner
 from zoo_runtime.servable import Servable
+from zoo_store.routing import Scaling
 from zoo_workers.backend import Worker
 from zoo_workers.executor import Executor
 from zooserve.tensors import Tensors
@@ -18,7 +19,7 @@ class LocalBackend:
     async def start(self) -> None:
         """There is nothing to start."""
 
-    async def load(self, servable: Servable) -> Worker:
+    async def load(self, servable: Servable, scaling: Scaling) -> Worker:
         return await asyncio.to_thread(_LocalWorker, servable)
 
     async def close(self) -> None:

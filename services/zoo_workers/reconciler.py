@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Generic, Protocol, TypeVar
 
-from zoo_store.version import Version, content_stamp
+from zoo_store.version import Version
 from zoo_store.zoo import versions_in
 from zoo_workers.planner import Candidate, Plan, Policy, State, plan
 from zooserve.errors import Internal, ZooserveError
@@ -209,4 +209,4 @@ class Reconciler(Generic[Loaded]):
 
 def _candidates(versions: dict[int, Version]) -> Iterator[Candidate]:
     for number in reversed(versions):
-        yield Candidate(number, content_stamp(versions[number].path))
+        yield Candidate(number, versions[number].stamp())

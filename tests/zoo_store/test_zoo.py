@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from zoo_store.manifest import read_manifest
-from zoo_store.version import EXTRAS, REPORT, content_digest, content_stamp
+from zoo_store.version import EXTRAS, REPORT, content_digest
 from zoo_store.zoo import Zoo
 from zooserve.errors import FailedPrecondition, InvalidInput, NotFound
 
@@ -76,15 +76,16 @@ def test_what_is_missing_is_named_with_what_there_is(tmp_path):
 
 
 def test_digest_and_stamp_follow_the_weights_but_not_the_report(tmp_path):
-    path = publish(Zoo(tmp_path), "m").path
-    before = content_digest(path), content_stamp(path)
+    version = publish(Zoo(tmp_path), "m")
+    path = version.path
+    before = content_digest(path)(path)
     (path / EXTRAS).mkdir(parents=True)
     (path / EXTRAS / REPORT).write_text("report")
     (path / ".DS_Store").touch()
-    assert (content_digest(path), content_stamp(path)) == before
+    assert (content_digest(path)(path)) == before
     (path / "saved_model.pb").write_text("other weights")
     assert content_digest(path) != before[0]
-    assert content_stamp(path) != before[1]
+    assert version.stamp() != before[1]
 
 
 @pytest.mark.parametrize(

@@ -17,11 +17,11 @@ from zoo_cli.terminal import format_number, print_table
 )
 @zoo_option
 @json_option
-def command(model: str, data: Path, zoo_path: Path | None, as_json: bool) -> None:
+def command(model: str, data: Path, location: str | None, as_json: bool) -> None:
     """Score a version, by default the newest, on new data."""
     from zoo_store.folders import open_zoo
 
-    version = open_zoo(zoo_path).version(*split_version(model))
+    version = open_zoo(location).version(*split_version(model))
 
     from zoo_training.runner import evaluate
 

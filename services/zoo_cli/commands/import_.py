@@ -47,7 +47,7 @@ def _labels(text: str) -> tuple[str, ...]:
 @click.option("--mean", type=_numbers, metavar="R,G,B", help="Taken off pixels in that range.")
 @click.option("--std", type=_numbers, metavar="R,G,B", help="Divides what is left.")
 def command(
-    path: Path, name: str, zoo_path: Path | None, labels_file: Path | None, **image: Any
+    path: Path, name: str, location: str | None, labels_file: Path | None, **image: Any
 ) -> None:
     """Publish a SavedModel, the newest in a folder of versions, or a .keras file."""
     from zoo_runtime.declaring import ImageDeclaration, read_labels
@@ -61,7 +61,7 @@ def command(
         given["labels"] = read_labels(labels_file)
     declaration = ImageDeclaration(**{"kind": "photo", **given}) if given else None
 
-    version = import_model(path, open_zoo(zoo_path), name, declaration)
+    version = import_model(path, open_zoo(location), name, declaration)
     manifest = version.manifest()
     assert manifest is not None
     click.echo(f"Published {version} in {version.path}")

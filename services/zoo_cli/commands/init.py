@@ -1,5 +1,3 @@
-from pathlib import Path
-
 import click
 
 from zoo_cli.options import zoo_option
@@ -7,11 +5,11 @@ from zoo_cli.options import zoo_option
 
 @click.command("init")
 @zoo_option
-def command(zoo_path: Path | None) -> None:
+def command(location: str | None) -> None:
     """Build the starter models that the zoo lacks."""
     from zoo_cli.starters import build_starters
     from zoo_store.folders import open_zoo
 
-    zoo = open_zoo(zoo_path)
+    zoo = open_zoo(location)
     build_starters(zoo)
-    click.echo(f"All starter models are in {zoo.root}")
+    click.echo(f"All starter models are in {zoo}")

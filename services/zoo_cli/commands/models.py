@@ -1,5 +1,4 @@
 import json
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -17,14 +16,14 @@ if TYPE_CHECKING:
 @zoo_option
 @click.option("--address", metavar="HOST:PORT", help="Ask this server, and not the zoo on disk.")
 @json_option
-def command(model: str, zoo_path: Path | None, address: str | None, as_json: bool) -> None:
+def command(model: str, location: str | None, address: str | None, as_json: bool) -> None:
     """List the models, or show one: its signatures, and what is optimised and why."""
     from google.protobuf.json_format import MessageToDict
 
     from zoo_cli.model_tables import print_details, print_models
 
     name, number = split_version(model)
-    found = _ask_server(address, name, number) if address else _read_zoo(zoo_path, name, number)
+    found = _ask_server(address, name, number) if address else _read_zoo(location, name, number)
     if as_json:
         entries = [MessageToDict(info, True, preserving_proto_field_name=True) for info in found]
         click.echo(json.dumps(entries, indent=2, ensure_ascii=False))
@@ -45,12 +44,10 @@ def _ask_server(address: str, name: str, number: int | None) -> list["ModelInfo"
     return found
 
 
-def _read_zoo(path: Path | None, name: str, number: int | None) -> list["ModelInfo"]:
+def _read_zoo(location: str | None, name: str, number: int | None) -> list["ModelInfo"]:
     from zoo_store.folders import open_zoo
 
-    if path and not path.exists():
-        raise NotFound(f"there is no zoo at {path}")
-    zoo = open_zoo(path)
+    zoo = open_zoo(location)
     if name:
         return [_describe(zoo.version(name, number), in_full=True)]
     versions = [version for model in zoo.models() for version in reversed(zoo.versions(model))]

@@ -1,5 +1,4 @@
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import click
@@ -8,7 +7,6 @@ from zoo_cli.options import zoo_option
 from zoo_cli.server_options import server_option, shared_options, shared_settings
 from zoo_gateway.settings import GrpcSettings, RestSettings
 from zooserve import defaults
-from zooserve.errors import NotFound
 
 _PORT = click.IntRange(0, 65535)
 
@@ -20,7 +18,7 @@ _PORT = click.IntRange(0, 65535)
 @server_option("--http-port", type=_PORT, default=defaults.HTTP_PORT, help="For REST.")
 @server_option("--edge", is_flag=True, help="Run the models here, without Ray.")
 @shared_options
-def command(zoo_path: Path | None, edge: bool, port: int, http_port: int, **options: Any) -> None:
+def command(location: str | None, edge: bool, port: int, http_port: int, **options: Any) -> None:
     """Serve a zoo over gRPC and REST.
 
     It starts a Ray of its own and, if redis-server is on PATH, a private Redis, unless told which
@@ -28,8 +26,6 @@ def command(zoo_path: Path | None, edge: bool, port: int, http_port: int, **opti
     """
     if edge and options["ray_address"]:
         raise click.UsageError("--edge runs without Ray, so it cannot take --ray-address")
-    if zoo_path and not zoo_path.exists():
-        raise NotFound(f"there is no zoo at {zoo_path}; make one: zooserve init --zoo {zoo_path}")
     settings = replace(
         shared_settings(options, private_redis=True),
         grpc=GrpcSettings(port=port),
@@ -37,14 +33,16 @@ def command(zoo_path: Path | None, edge: bool, port: int, http_port: int, **opti
     )
 
     from zoo_cli.process import open_backend, run_until_signalled
+    from zoo_store.folders import open_zoo
 
+    zoo = open_zoo(location)
+    if location is None:
+        zoo.root.mkdir(parents=True, exist_ok=True)
+    zoo.models()  # fails now if the zoo is not there
     backend = open_backend(not edge, options["ray_address"])
 
     from zoo_cli.serving import serve_zoo
-    from zoo_store.folders import open_zoo
     from zoo_training.starters import wants_starters
 
-    zoo = open_zoo(zoo_path)
-    zoo.root.mkdir(parents=True, exist_ok=True)
-    add_starters = zoo_path is None and wants_starters(zoo)
+    add_starters = location is None and wants_starters(zoo)
     run_until_signalled(serve_zoo(zoo, settings, backend, add_starters))

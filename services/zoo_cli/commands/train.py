@@ -39,7 +39,7 @@ def command(
     data: Path | None,
     arch: str | None,
     name: str | None,
-    zoo_path: Path | None,
+    location: str | None,
     save_starter: Path | None,
     **choices: Any,
 ) -> None:
@@ -53,7 +53,7 @@ def command(
     from zoo_training.runner import train
 
     options = Options(architecture=arch or ARCHITECTURES[job][0], **choices)
-    version = train(job, open_zoo(zoo_path), name or job, data, options, save_starter)
+    version = train(job, open_zoo(location), name or job, data, options, save_starter)
     manifest = version.manifest()
     assert manifest is not None
     click.echo(f"Published {version} in {version.path}")

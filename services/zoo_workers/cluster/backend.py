@@ -4,6 +4,7 @@ import asyncio
 from typing import TYPE_CHECKING
 
 from zoo_runtime.servable import Servable
+from zoo_store.routing import Scaling
 from zoo_workers.backend import Worker
 from zoo_workers.cluster.launcher import LocalRay, prepare_driver
 
@@ -24,7 +25,7 @@ class RayBackend:
     async def start(self) -> None:
         await self._deployments()
 
-    async def load(self, servable: Servable) -> Worker:
+    async def load(self, servable: Servable, scaling: Scaling) -> Worker:
         return await (await self._deployments()).deploy(servable)
 
     async def close(self) -> None:
