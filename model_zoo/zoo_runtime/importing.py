@@ -13,15 +13,17 @@ from zoo_runtime.sealing import seal, verified_manifest
 from zoo_runtime.servable import Servable
 from zoo_store.manifest import Manifest
 from zoo_store.version import EXTRAS, REPORT, Version, files_in
-from zoo_store.zoo import Zoo, check_model_name, versions_in
+from zoo_store.zoo import BaseZoo, Zoo, check_model_name, versions_in
 from zooserve.errors import InvalidInput
 
 
-def import_model(path: Path, zoo: Zoo, name: str, image: ImageDeclaration | None = None) -> Version:
+def import_model(
+    path: Path, zoo: BaseZoo, name: str, image: ImageDeclaration | None = None
+) -> Version:
     """`path` is only read. Nothing is published unless the model loads and fits `image`."""
     check_model_name(name)
     source = _find(path)
-    if zoo.root.resolve().is_relative_to(source.resolve()):
+    if isinstance(zoo, Zoo) and zoo.root.resolve().is_relative_to(source.resolve()):
         raise InvalidInput(f"the zoo must not be inside {source}, which is copied into it")
     with zoo.draft() as draft:
         manifest = _bring_in(source, draft)

@@ -26,7 +26,7 @@ def verified_manifest(version: Version) -> Manifest | None:
     manifest = version.manifest()
     if manifest and manifest.digest != content_digest(version.path):
         raise FailedPrecondition(
-            f"{version.path} is damaged, half copied or edited: its files do not match the digest "
-            f"in its manifest. To serve it as a plain SavedModel, remove its {EXTRAS} folder"
+            f"{version.location} is damaged, half copied or edited: its files do not match the "
+            f"digest in its manifest. To serve it as a plain SavedModel, remove its {EXTRAS} folder"
         )
     return manifest

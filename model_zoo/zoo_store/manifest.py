@@ -82,8 +82,11 @@ class _Header(msgspec.Struct):
 
 
 def read_manifest(path: Path) -> Manifest:
+    return decode_manifest(str(path), path.read_bytes())
+
+
+def decode_manifest(path: str, content: bytes) -> Manifest:
     """Raises `FailedPrecondition` if the file is damaged or from a later release."""
-    content = path.read_bytes()
     try:
         found = msgspec.json.decode(content, type=_Header).format
         if found != FORMAT:

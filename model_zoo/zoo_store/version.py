@@ -29,6 +29,11 @@ class Version:
         return f"{self.model}:{self.number}"
 
     @property
+    def location(self) -> str:
+        """Where its owner finds it."""
+        return str(self.path)
+
+    @property
     def extras(self) -> Path:
         return self.path / EXTRAS
 
@@ -64,11 +69,14 @@ def content_digest(folder: Path) -> str:
 
 
 def files_in(folder: Path) -> list[Path]:
-    """The report may be deleted, and file managers leave hidden files, so neither counts."""
-    report = folder / EXTRAS / REPORT
     walk = os.walk(folder, followlinks=True)  # `rglob` would skip a `variables` that is a link
     return [
         path
         for path in sorted(Path(parent, file) for parent, _, files in walk for file in files)
-        if path.is_file() and path != report and not path.name.startswith(".")
+        if path.is_file() and is_content(path.relative_to(folder))
     ]
+
+
+def is_content(name: Path) -> bool:
+    """The report may be deleted, and file managers leave hidden files, so neither counts."""
+    return name != EXTRAS / REPORT and not name.name.startswith(".")

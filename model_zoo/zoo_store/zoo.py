@@ -5,8 +5,9 @@ import fcntl
 import re
 import shutil
 import uuid
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
 from zoo_store.durable import flush, opened, replace_file
@@ -14,7 +15,7 @@ from zoo_store.routing import ROUTING, Routing, decode_routing
 from zoo_store.version import Version
 from zooserve.errors import FailedPrecondition, InvalidInput, NotFound
 
-_MODEL_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}")
+MODEL_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}")
 _DRAFTS = ".drafts"
 
 
@@ -23,11 +24,15 @@ class ReadOnlyZoo(FailedPrecondition):
 
 
 def check_model_name(name: str) -> None:
-    if not _MODEL_NAME.fullmatch(name):
+    if not MODEL_NAME.fullmatch(name):
         raise InvalidInput(
             f"{name!r} cannot name a model: use up to 100 letters, digits, '.', '_' and '-', "
             "starting with a letter or digit"
         )
+
+
+def is_version_name(name: str) -> bool:
+    return name.isascii() and name.isdigit()
 
 
 def versions_in(model: str, folder: Path) -> list[Version]:
@@ -37,28 +42,21 @@ def versions_in(model: str, folder: Path) -> list[Version]:
     found = {
         int(path.name): path
         for path in sorted(folder.iterdir())
-        if path.name.isascii() and path.name.isdigit() and path.is_dir()
+        if is_version_name(path.name) and path.is_dir()
     }
     return [Version(model, number, found[number]) for number in sorted(found)]
 
 
-class Zoo:
-    def __init__(self, root: Path) -> None:
-        self.root = root.absolute()
+class BaseZoo(ABC):
+    """What every zoo offers, wherever it is kept. Its `str` says where."""
 
-    def __str__(self) -> str:
-        return str(self.root)
-
+    @abstractmethod
     def models(self) -> list[str]:
-        """The names of the models that have a version. Raises `NotFound` if the zoo is not there."""
-        if not self.root.is_dir():
-            raise NotFound(f"there is no zoo at {self}; `zooserve init` makes one")
-        names = sorted(path.name for path in self.root.iterdir())
-        return [name for name in names if _MODEL_NAME.fullmatch(name) and self.versions(name)]
+        """The names of the models that have a version. Raises `NotFound` if there is no zoo."""
 
+    @abstractmethod
     def versions(self, model: str) -> list[Version]:
-        check_model_name(model)
-        return versions_in(model, self.root / model)
+        """Oldest first."""
 
     def version(self, model: str, number: int | None = None) -> Version:
         """The given version, or else the newest. Raises `NotFound`."""
@@ -71,9 +69,59 @@ class Zoo:
             raise NotFound(f"{model} has no version {number}; its versions are: {known}")
         return versions[max(versions) if number is None else number]
 
+    @abstractmethod
+    def draft(self) -> AbstractContextManager[Path]:
+        """An empty folder in which to write a version, gone on exit."""
+
+    def next_number(self, model: str) -> int:
+        taken = {version.number for version in self.versions(model)} | self.routing(model).mentioned
+        return max(taken) + 1
+
+    @abstractmethod
+    def publish(self, model: str, draft: Path) -> Version:
+        """Make a draft the model's next version, in one step."""
+
+    @abstractmethod
+    def routing(self, model: str) -> Routing:
+        """The default one, if the model was never steered."""
+
+    @abstractmethod
+    def steer(self, model: str, change: Callable[[Routing], Routing]) -> Routing:
+        """Change the routing in one step, after any other writer. `change` may be called again.
+
+        Raises `ReadOnlyZoo`.
+        """
+
+    @abstractmethod
+    def remove(self, version: Version) -> bool:
+        """Delete a version in one step, unless a server is seen to be using it."""
+
+    @abstractmethod
+    def logs(self, model: str) -> Path:
+        """The folder on this machine for the model's TensorBoard logs."""
+
+
+class Zoo(BaseZoo):
+    """A zoo in a folder."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root.absolute()
+
+    def __str__(self) -> str:
+        return str(self.root)
+
+    def models(self) -> list[str]:
+        if not self.root.is_dir():
+            raise NotFound(f"there is no zoo at {self}; `zooserve init` makes one")
+        names = sorted(path.name for path in self.root.iterdir())
+        return [name for name in names if MODEL_NAME.fullmatch(name) and self.versions(name)]
+
+    def versions(self, model: str) -> list[Version]:
+        check_model_name(model)
+        return versions_in(model, self.root / model)
+
     @contextmanager
     def draft(self) -> Iterator[Path]:
-        """An empty folder in which to write a version, removed on exit unless published."""
         drafts = self.root / _DRAFTS
         drafts.mkdir(parents=True, exist_ok=True)
         path = drafts / uuid.uuid4().hex
@@ -90,12 +138,7 @@ class Zoo:
                 finally:
                     shutil.rmtree(path, ignore_errors=True)
 
-    def next_number(self, model: str) -> int:
-        taken = {version.number for version in self.versions(model)} | self.routing(model).mentioned
-        return max(taken) + 1
-
     def publish(self, model: str, draft: Path) -> Version:
-        """Make a draft the model's next version, in one step."""
         check_model_name(model)
         folder = self.root / model
         folder.mkdir(exist_ok=True)
@@ -120,10 +163,6 @@ class Zoo:
             return Routing()
 
     def steer(self, model: str, change: Callable[[Routing], Routing]) -> Routing:
-        """Change the routing in one step, after any other writer. `change` may be called again.
-
-        Raises `ReadOnlyZoo`.
-        """
         self.version(model)
         with opened(self.root / model) as turn:
             fcntl.flock(turn, fcntl.LOCK_EX)
@@ -137,7 +176,6 @@ class Zoo:
         return routing
 
     def remove(self, version: Version) -> bool:
-        """Delete a version in one step, unless a server is using it."""
         with opened(version.path) as claim:
             try:
                 fcntl.flock(claim, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -146,6 +184,9 @@ class Zoo:
             with self.draft() as trash:
                 version.path.rename(trash / "removed")
         return True
+
+    def logs(self, model: str) -> Path:
+        return self.root / model / "logs"
 
 
 def _sweep_abandoned(drafts: Path) -> None:

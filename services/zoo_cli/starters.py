@@ -5,7 +5,7 @@ import time
 import click
 
 from zoo_runtime.child import Child
-from zoo_store.zoo import Zoo
+from zoo_store.zoo import BaseZoo
 from zoo_training.starters import missing_starters
 from zooserve.errors import Unavailable
 
@@ -15,7 +15,7 @@ _DOWNLOADS = {
 }
 
 
-def build_starters(zoo: Zoo) -> None:
+def build_starters(zoo: BaseZoo) -> None:
     """Build all that can be built, and then raise `Unavailable` if any could not."""
     missing, failed = missing_starters(zoo), []
     with Child("zoo_training.starters") as builder:

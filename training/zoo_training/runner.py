@@ -7,7 +7,7 @@ from pathlib import Path
 from zoo_runtime.predictor import Predictor
 from zoo_store.manifest import Interface
 from zoo_store.version import REPORT, Version
-from zoo_store.zoo import Zoo
+from zoo_store.zoo import BaseZoo
 from zoo_training.downloads import obtain
 from zoo_training.export import Export
 from zoo_training.job import Options
@@ -20,7 +20,7 @@ from zooserve.errors import FailedPrecondition, InvalidInput, NotFound
 
 def train(
     job_name: str,
-    zoo: Zoo,
+    zoo: BaseZoo,
     name: str,
     data_path: Path | None,
     options: Options,
@@ -38,7 +38,7 @@ def train(
         _refuse_change(live[0], job_name, job.interface(data))
     started = datetime.now(UTC)
     with zoo.draft() as draft:
-        logs = zoo.root / name / "logs" / f"{started:%Y%m%d-%H%M%S}-{draft.name[:4]}"
+        logs = zoo.logs(name) / f"{started:%Y%m%d-%H%M%S}-{draft.name[:4]}"
         trained = job.fit(data, options, logs)
         say("Exporting and compiling")
         export = Export(job, trained.recipe, draft)
@@ -60,11 +60,12 @@ def train(
 
 def evaluate(version: Version, data_path: Path) -> dict[str, float]:
     """The metrics of the copy that is served, on the given data."""
-    predictor = Predictor.open(version)
-    task = predictor.manifest.task
-    if task is None:
-        raise FailedPrecondition(f"{version} was not trained by a job, so no job can score it")
-    return _defined(open_job(task).evaluate(predictor, _existing(data_path)).metrics)
+    with version.in_use():
+        predictor = Predictor.open(version)
+        task = predictor.manifest.task
+        if task is None:
+            raise FailedPrecondition(f"{version} was not trained by a job, so no job can score it")
+        return _defined(open_job(task).evaluate(predictor, _existing(data_path)).metrics)
 
 
 def _existing(path: Path) -> Path:

@@ -1,14 +1,14 @@
 """Builds the starter models from their cards, with no data set at hand."""
 
 from zoo_store.version import REPORT, Version
-from zoo_store.zoo import Zoo
+from zoo_store.zoo import BaseZoo, Zoo
 
 # Quickest first, so that a first `serve` has something to offer at once.
 STARTERS = ("salary", "mnist", "cat-dog", "text-similarity")
 _COMPLETE = ".starters-built"
 
 
-def missing_starters(zoo: Zoo) -> list[str]:
+def missing_starters(zoo: BaseZoo) -> list[str]:
     return [name for name in STARTERS if not zoo.versions(name)]
 
 
@@ -17,7 +17,7 @@ def wants_starters(zoo: Zoo) -> bool:
     return not (zoo.root / _COMPLETE).exists()
 
 
-def build_starter(zoo: Zoo, name: str) -> Version:
+def build_starter(zoo: BaseZoo, name: str) -> Version:
     """Raises `Unavailable` if the starter needs the hub and cannot reach it."""
     # Imported here because the server lists starters, and must not load TensorFlow.
     from zoo_training.export import Export
@@ -37,6 +37,6 @@ def build_starter(zoo: Zoo, name: str) -> Version:
         )
         (export.extras / REPORT).write_text(render_report(name, manifest, [about]), "utf-8")
         version = zoo.publish(name, draft)
-    if not missing_starters(zoo):
+    if isinstance(zoo, Zoo) and not missing_starters(zoo):
         (zoo.root / _COMPLETE).touch()
     return version

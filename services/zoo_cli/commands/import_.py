@@ -64,7 +64,7 @@ def command(
     version = import_model(path, open_zoo(location), name, declaration)
     manifest = version.manifest()
     assert manifest is not None
-    click.echo(f"Published {version} in {version.path}")
+    click.echo(f"Published {version} in {version.location}")
     print_table(
         (signature, shortcut, f"no: {reason}" if reason else "yes")
         for signature, served in manifest.signatures.items()

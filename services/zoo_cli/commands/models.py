@@ -3,7 +3,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from zoo_cli.options import json_option, split_version, zoo_option
+from zoo_cli.commands import prune, unlabel
+from zoo_cli.options import json_option, split_version, through_option, zoo_option
 from zooserve.errors import NotFound, ZooserveError
 
 if TYPE_CHECKING:
@@ -11,12 +12,25 @@ if TYPE_CHECKING:
     from zooserve.v1.inference_pb2 import ModelInfo
 
 
-@click.command("models")
+class _ShowByDefault(click.Group):
+    """`models` and `models NAME` stand for `models show`."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        is_explicit = args and args[0] in (*self.commands, *ctx.help_option_names)
+        return super().parse_args(ctx, args if is_explicit else ["show", *args])
+
+
+@click.group("models", cls=_ShowByDefault, commands=[prune.command, unlabel.command])
+def command() -> None:
+    """List the models, show one, or tidy them. With no subcommand: show."""
+
+
+@command.command("show")
 @click.argument("model", metavar="[MODEL[:VERSION]]", default="")
 @zoo_option
-@click.option("--address", metavar="HOST:PORT", help="Ask this server, and not the zoo on disk.")
+@through_option
 @json_option
-def command(model: str, location: str | None, address: str | None, as_json: bool) -> None:
+def show(model: str, location: str | None, address: str | None, as_json: bool) -> None:
     """List the models, or show one: its signatures, and what is optimised and why."""
     from google.protobuf.json_format import MessageToDict
 
@@ -65,8 +79,9 @@ def _describe(version: "Version", in_full: bool) -> "ModelInfo":
     info = ModelInfo(name=version.model, version=version.number)
     try:
         if in_full:
-            servable = open_servable(version)
-            pipeline = open_pipeline(servable.manifest, servable.extras)
+            with version.in_use():
+                servable = open_servable(version)
+                pipeline = open_pipeline(servable.manifest, servable.extras)
             info = summarize(servable, pipeline.signature if pipeline else None)
         elif manifest := version.manifest():
             info = summarize(Servable(version, manifest, version.extras), None)

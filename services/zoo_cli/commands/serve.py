@@ -33,16 +33,16 @@ def command(location: str | None, edge: bool, port: int, http_port: int, **optio
     )
 
     from zoo_cli.process import open_backend, run_until_signalled
-    from zoo_store.folders import open_zoo
+    from zoo_store.folders import default_zoo, open_zoo
 
     zoo = open_zoo(location)
     if location is None:
-        zoo.root.mkdir(parents=True, exist_ok=True)
+        default_zoo().root.mkdir(parents=True, exist_ok=True)
     zoo.models()  # fails now if the zoo is not there
     backend = open_backend(not edge, options["ray_address"])
 
     from zoo_cli.serving import serve_zoo
     from zoo_training.starters import wants_starters
 
-    add_starters = location is None and wants_starters(zoo)
+    add_starters = location is None and wants_starters(default_zoo())
     run_until_signalled(serve_zoo(zoo, settings, backend, add_starters))

@@ -48,19 +48,20 @@ def command(
         raise click.UsageError("--target, --drop and --ordered are for the salary job only")
 
     from zoo_store.folders import open_zoo
-    from zoo_store.version import REPORT
+    from zoo_store.version import EXTRAS, REPORT
     from zoo_training.job import Options
     from zoo_training.runner import train
 
     options = Options(architecture=arch or ARCHITECTURES[job][0], **choices)
-    version = train(job, open_zoo(location), name or job, data, options, save_starter)
+    zoo = open_zoo(location)
+    version = train(job, zoo, name or job, data, options, save_starter)
     manifest = version.manifest()
     assert manifest is not None
-    click.echo(f"Published {version} in {version.path}")
+    click.echo(f"Published {version} in {version.location}")
     print_table(
         [
             *((metric, format_number(value)) for metric, value in manifest.metrics.items()),
-            ("report", str(version.extras / REPORT)),
-            ("logs", f"tensorboard --logdir {version.path.parent / 'logs'}"),
+            ("report", f"{version.location}/{EXTRAS / REPORT}"),
+            ("logs", f"tensorboard --logdir {zoo.logs(version.model)}"),
         ]
     )
