@@ -88,12 +88,12 @@ def _choose_models(plan: Plan) -> list[pb.ModelInfo]:
     """Unless it is named, a model whose calls may have side effects is left alone."""
     with Client(plan.address) as client:
         listed = [info for name in plan.models or [""] for info in client.models(name)]
-    newest = {info.name: info for info in reversed(listed) if info.state == "available"}
-    if absent := set(plan.models) - newest.keys():
+    live = {info.name: info for info in listed if "live" in info.roles}
+    if absent := set(plan.models) - live.keys():
         raise NotFound(f"no version of {', '.join(sorted(absent))} is available")
     chosen = [
         info
-        for name, info in sorted(newest.items())
+        for name, info in sorted(live.items())
         if plan.models or info.signatures.get(DEFAULT_SIGNATURE, pb.SignatureInfo()).caching.on
     ]
     if not chosen:

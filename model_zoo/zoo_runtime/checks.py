@@ -2,13 +2,15 @@
 
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import quote
 
 import msgspec
 import numpy as np
 
 from zoo_runtime.packing import Packed, flatten, unflatten
 from zoo_store.manifest import Precision
-from zooserve.tensors import Array, Tensors
+from zoo_store.version import CHECKS
+from zooserve.tensors import DEFAULT_SIGNATURE, Array, Tensors
 
 # The largest error allowed in an output, as a share of that output's largest magnitude. For int8
 # this only catches a broken copy: whether its quality holds is for the job to measure.
@@ -18,6 +20,11 @@ TOLERANCE: dict[Precision, float] = {"float32": 1e-4, "int8": 0.25}
 class Check(NamedTuple):
     inputs: Tensors
     outputs: Tensors
+
+
+def checks_file(extras: Path, signature: str) -> Path:
+    prefix = "" if signature == DEFAULT_SIGNATURE else f"{quote(signature, safe='')}."
+    return extras / f"{prefix}{CHECKS}"
 
 
 def write_checks(path: Path, checks: list[Check]) -> None:

@@ -102,7 +102,7 @@ class Runner:
         wanted = manifest.signatures[signature].signature.inputs[name].dtype
         if pixels.dtype != np.uint8 or wanted == "uint8":
             return inputs
-        scaled = pixels * np.float32(step.scale) + np.float32(step.offset)
+        scaled = pixels * np.array(step.scale, np.float32) + np.array(step.offset, np.float32)
         return {name: scaled.astype(wanted, copy=False)}
 
     def _tensorflow(self) -> Reference:

@@ -1,6 +1,7 @@
 """Describes a version for `zooserve models` and the model list."""
 
 from zoo_runtime.servable import Servable
+from zoo_store.routing import Routing
 from zoo_store.steps.table import Column, NumberColumn, TableStep
 from zooserve.tensors import DEFAULT_SIGNATURE, RAW_SIGNATURE, Signature
 from zooserve.v1 import inference_pb2 as pb
@@ -22,13 +23,27 @@ def summarize(servable: Servable, raw: Signature | None) -> pb.ModelInfo:
     return pb.ModelInfo(
         name=servable.version.model,
         version=servable.version.number,
-        task=manifest.task,
-        architecture=manifest.architecture,
-        preprocessing=str(step.__struct_config__.tag) if step else None,
+        task=manifest.task or "",
+        architecture=manifest.architecture or "",
+        preprocessing=str(step.__struct_config__.tag) if step else "",
         labels=manifest.interface.labels,
         metrics=[pb.Metric(name=name, value=value) for name, value in manifest.metrics.items()],
         signatures=signatures,
     )
+
+
+def describe_role(info: pb.ModelInfo, routing: Routing, live: int | None) -> None:
+    """Say which calls the version gets, or why it gets none."""
+    trial = routing.trial
+    if info.version == live:
+        info.roles.append("live")
+    if trial and info.version == trial.version:
+        info.roles.append(f"canary {trial.percent:g}%" if trial.percent else "shadow")
+    if not (info.reason or info.roles):
+        is_newer = live is not None and info.version > live and routing.ceiling is not None
+        waiting = f"it waits while {'the trial runs' if trial else 'an older one is pinned'}"
+        info.reason = routing.passed_over.get(info.version, waiting if is_newer else "")
+    info.roles.extend(f"label {name}" for name, it in routing.labels.items() if it == info.version)
 
 
 def _describe_column(column: Column, info: pb.TensorInfo) -> None:
@@ -41,7 +56,7 @@ def _describe_column(column: Column, info: pb.TensorInfo) -> None:
 def _describe(servable: Servable, runs: str, signature: Signature) -> pb.SignatureInfo:
     served = servable.manifest.signatures[runs]
     traits, copy = served.traits, served.compiled
-    compiling = traits.not_compiled
+    compiling = traits.not_compiled or ""
     if copy:
         compiling = (
             f"{copy.litert_us:,g} µs against TensorFlow's {copy.tensorflow_us:,g}, "

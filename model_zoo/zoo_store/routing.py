@@ -17,6 +17,13 @@ class Trial(msgspec.Struct, frozen=True, kw_only=True):
     percent: Annotated[float, msgspec.Meta(gt=0, le=100)] | None = None
 
 
+class Refusal(msgspec.Struct, frozen=True, kw_only=True):
+    """Why the gate turned a version away. Other content under its number gets a fresh hearing."""
+
+    digest: str
+    reason: str
+
+
 class Scaling(msgspec.Struct, frozen=True, kw_only=True):
     """Replicas of each version on Ray. `cpus` and `gpus` are what each reserves."""
 
@@ -36,8 +43,7 @@ class Routing(msgspec.Struct, frozen=True, kw_only=True):
     labels: dict[str, int] = {}
     # Why each of these versions is not live, although it may be the newest.
     passed_over: dict[int, str] = {}
-    # Why the gate turned a version away, by the digest of its content.
-    refused: dict[str, str] = {}
+    refused: dict[int, Refusal] = {}
     # Versions that someone promoted with --force.
     approved: frozenset[int] = frozenset()
     scaling: Scaling = Scaling()
@@ -55,7 +61,18 @@ class Routing(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def mentioned(self) -> set[int]:
         """Numbers that a new version must not take, or it would inherit what is said of them."""
-        return {self.ceiling or 0, *self.beside_live, *self.passed_over, *self.approved}
+        return {
+            self.ceiling or 0,
+            *self.beside_live,
+            *self.passed_over,
+            *self.refused,
+            *self.approved,
+        }
+
+    def allows_live(self, number: int) -> bool:
+        on_trial = self.trial is not None and number == self.trial.version
+        too_new = self.ceiling is not None and number > self.ceiling
+        return not (on_trial or too_new or number in self.passed_over)
 
     def encode(self) -> bytes:
         return msgspec.json.format(msgspec.json.encode(self, order="deterministic")) + b"\n"

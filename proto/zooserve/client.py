@@ -9,7 +9,7 @@ from collections import deque
 from collections.abc import AsyncIterable, AsyncIterator, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, Generic, Self
+from typing import Any, Generic, Self, TypedDict, Unpack
 
 import grpc
 
@@ -36,6 +36,16 @@ class Reply(Generic[Result]):
     @property
     def cache_hit(self) -> bool:
         return self.cache not in ("miss", "off")
+
+
+class Promotion(TypedDict, total=False):
+    """The options of `zooserve promote`."""
+
+    canary: float | None
+    shadow: bool
+    label: str | None
+    pin: bool
+    force: bool
 
 
 class _Exchange(Generic[Result]):
@@ -87,7 +97,9 @@ class _Connection:
         *,
         timeout: float = DEFAULT_TIMEOUT,
         credentials: grpc.ChannelCredentials | None = None,
+        key: str | None = None,
     ) -> None:
+        self._admin = [("authorization", f"Bearer {key}")] if key else []
         self._address = address
         self._timeout = timeout
         options = [("grpc.max_receive_message_length", -1)]
@@ -105,6 +117,12 @@ class _Connection:
             pb.ListModelsResponse.FromString,
         )
 
+    def _steer(self, method: str, request: pb.PromoteRequest | pb.RollBackRequest) -> Any:
+        call = self._channel.unary_unary(
+            f"/zooserve.v1.Steering/{method}", None, pb.SteerResponse.FromString
+        )
+        return call(request.SerializeToString(), timeout=self._timeout, metadata=self._admin)
+
     @contextmanager
     def _our_errors(self) -> Iterator[None]:
         try:
@@ -120,7 +138,7 @@ class _Connection:
 
 
 class Client(_Connection):
-    """Every method raises a `ZooserveError`. `version` is a number, a label, or the newest."""
+    """Every method raises a `ZooserveError`. `version` is a number, a label, or the live one."""
 
     _grpc = grpc
 
@@ -155,6 +173,16 @@ class Client(_Connection):
         """The versions of one model, or of all, newest first."""
         with self._our_errors():
             return list(self._list(pb.ListModelsRequest(model=name), timeout=self._timeout).models)
+
+    def promote(self, model: str, version: int, **how: Unpack[Promotion]) -> str:
+        """Make a version live, or try it beside the live one. Returns what now holds."""
+        request = pb.PromoteRequest(model=model, version=version, **how)
+        with self._our_errors():
+            return str(self._steer("Promote", request).outcome)
+
+    def roll_back(self, model: str) -> str:
+        with self._our_errors():
+            return str(self._steer("RollBack", pb.RollBackRequest(model=model)).outcome)
 
     def close(self) -> None:
         self._channel.close()
@@ -212,6 +240,15 @@ class AsyncClient(_Connection):
         with self._our_errors():
             response = await self._list(pb.ListModelsRequest(model=name), timeout=self._timeout)
         return list(response.models)
+
+    async def promote(self, model: str, version: int, **how: Unpack[Promotion]) -> str:
+        request = pb.PromoteRequest(model=model, version=version, **how)
+        with self._our_errors():
+            return str((await self._steer("Promote", request)).outcome)
+
+    async def roll_back(self, model: str) -> str:
+        with self._our_errors():
+            return str((await self._steer("RollBack", pb.RollBackRequest(model=model))).outcome)
 
     async def close(self) -> None:
         await self._channel.close()

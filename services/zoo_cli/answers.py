@@ -38,24 +38,31 @@ class Answer(NamedTuple):
     cells: tuple[str, ...]
 
 
+class _Target(NamedTuple):
+    """`info` describes the live version if none was asked for, but a canary may answer too."""
+
+    client: Client
+    info: pb.ModelInfo
+    version: int | None
+
+
 def ask(client: Client, model: str, version: int | None, words: Sequence[str]) -> list[Answer]:
     info = _serving(client, model, version)
+    target = _Target(client, info, version)
     are_arrays = all(word.endswith(_ARRAY_FILES) for word in words)
     match "" if are_arrays else info.preprocessing:
         case "digit" | "photo":
-            return _ask_about_images(client, info, words)
+            return _ask_about_images(target, words)
         case "table" | "text":
-            return [
-                it for rows in _read_rows(info, words) for it in _ask_about_rows(client, info, rows)
-            ]
+            return [it for rows in _read_rows(info, words) for it in _ask_about_rows(target, rows)]
         case _:
-            return [_ask_about_tensors(client, info, Path(word)) for word in words]
+            return [_ask_about_tensors(target, Path(word)) for word in words]
 
 
 def _serving(client: Client, model: str, version: int | None) -> pb.ModelInfo:
     versions = [info for info in client.models(model) if version in (None, info.version)]
     for info in versions:
-        if info.state == "available":
+        if info.state == "available" and (version is not None or "live" in info.roles):
             return info
     states = "; ".join(f"version {it.version} is {it.state} {it.reason}".strip() for it in versions)
     raise NotFound(f"{model} cannot answer: {states or f'it has no version {version}'}")
@@ -65,8 +72,9 @@ def _origin(reply: Reply[Any]) -> dict[str, Any]:
     return {"model": reply.model, "version": reply.version, "cache": reply.cache}
 
 
-def _ask_about_images(client: Client, info: pb.ModelInfo, words: Sequence[str]) -> list[Answer]:
+def _ask_about_images(target: _Target, words: Sequence[str]) -> list[Answer]:
     """A file that fails gets a line of its own, and the others their answers."""
+    client, info, version = target
     paths = [path for word in words for path in _files(Path(word))]
     sent = [
         path
@@ -74,7 +82,7 @@ def _ask_about_images(client: Client, info: pb.ModelInfo, words: Sequence[str]) 
         if os.access(path, os.R_OK) and path.stat().st_size < MAX_MESSAGE_BYTES - 1024
     ]
     replies = dict(
-        zip(sent, client.stream(info.name, map(Image, sent), version=info.version), strict=True)
+        zip(sent, client.stream(info.name, map(Image, sent), version=version), strict=True)
     )
     answers = []
     for path in paths:
@@ -129,14 +137,13 @@ def _read_cells(model: str, signature: Signature, words: Sequence[str]) -> Tenso
     return {name: strings(words) for name in signature.inputs}
 
 
-def _ask_about_rows(client: Client, info: pb.ModelInfo, rows: Tensors) -> Iterator[Answer]:
+def _ask_about_rows(target: _Target, rows: Tensors) -> Iterator[Answer]:
+    client, info, version = target
     [output] = info.signatures[RAW_SIGNATURE].outputs
     step = max(1, _CHUNK_CELLS[info.preprocessing] // len(rows))
     starts = range(0, row_count(rows), step)
     chunks = (Batch(take_rows(rows, start, start + step), RAW_SIGNATURE) for start in starts)
-    for start, reply in zip(
-        starts, client.stream(info.name, chunks, version=info.version), strict=True
-    ):
+    for start, reply in zip(starts, client.stream(info.name, chunks, version=version), strict=True):
         if isinstance(reply, ZooserveError):
             raise _renumber(reply, start)
         values, origin = reply.result[output].tolist(), _origin(reply)
@@ -152,8 +159,9 @@ def _renumber(error: ZooserveError, start: int) -> ZooserveError:
     return type(error)(text)
 
 
-def _ask_about_tensors(client: Client, info: pb.ModelInfo, path: Path) -> Answer:
+def _ask_about_tensors(target: _Target, path: Path) -> Answer:
     """Any model takes NumPy's files."""
+    client, info, version = target
     if path.suffix not in _ARRAY_FILES:
         raise InvalidInput(f"{info.name} takes tensors: a .npy file, or a .npz with one per input")
     try:
@@ -163,7 +171,7 @@ def _ask_about_tensors(client: Client, info: pb.ModelInfo, path: Path) -> Answer
         raise InvalidInput(f"{path} is not a NumPy file of plain arrays") from error
     if tensors is None:
         tensors = dict.fromkeys(sorted(info.signatures[DEFAULT_SIGNATURE].inputs)[:1], content)
-    reply = client.predict(info.name, Batch(tensors), version=info.version)
+    reply = client.predict(info.name, Batch(tensors), version=version)
     outputs = {
         name: (
             np.char.decode(it.astype(bytes), errors="replace") if it.dtype.hasobject else it

@@ -17,6 +17,9 @@ COMMANDS = {
     "predict": "predict",
     "models": "models",
     "import": "import_",
+    "promote": "promote",
+    "rollback": "rollback",
+    "scale": "scale",
     "loadtest": "loadtest",
     "tf-serving": "tf_serving",
 }

@@ -14,18 +14,40 @@ def print_models(models: Sequence[pb.ModelInfo]) -> None:
     if not models:
         click.echo("No models yet: add some with `zooserve init`, `train` or `import`.")
         return
-    rows = [("MODEL", "VERSION", "STATE", "ENGINE", "QUALITY")]
+    rows = [("MODEL", "VERSION", "STATE", "ROLE", "ENGINE", "QUALITY")]
     for info in models:
         engines = ", ".join(sorted({it.engine for it in info.signatures.values()}))
         quality = "".join(f"{it.name} {format_number(it.value)}" for it in info.metrics[:1])
-        rows.append((info.name, str(info.version), info.state, engines, info.reason or quality))
+        remark = info.reason or (_describe_trial(info.trial) if info.HasField("trial") else quality)
+        rows.append(
+            (info.name, str(info.version), info.state, ", ".join(info.roles), engines, remark)
+        )
     print_table(rows)
+
+
+def _describe_trial(report: pb.TrialReport) -> str:
+    own, live = report.candidate, report.live
+    parts = [f"{report.calls:,} calls", f"{report.errors:,} errors"]
+    if report.compared or report.shed:
+        parts += [
+            f"{report.disagreements / max(report.compared, 1):.1%} disagree",
+            f"{report.shed:,} shed",
+        ]
+    parts += [
+        f"p50 {own.p50_ms:.2f} ms (live {live.p50_ms:.2f})",
+        f"p99 {own.p99_ms:.2f} ms (live {live.p99_ms:.2f})",
+    ]
+    return ", ".join(parts)
 
 
 def print_details(info: pb.ModelInfo) -> None:
     """A version's signatures, and which optimisations are on for each and why."""
-    click.echo(f"{info.name}:{info.version}  {info.state}  {info.reason}".rstrip())
+    click.echo(
+        f"{info.name}:{info.version}  {', '.join([info.state, *info.roles])}  {info.reason}".rstrip()
+    )
     rows = [(f"  {metric.name}", format_number(metric.value)) for metric in info.metrics]
+    if info.HasField("trial"):
+        rows.append(("  trial", _describe_trial(info.trial)))
     if info.task:
         rows.insert(0, ("  job", f"{info.task}, {info.architecture}"))
     if info.labels:

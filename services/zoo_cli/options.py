@@ -1,5 +1,7 @@
 """Options that several commands share."""
 
+from collections.abc import Callable
+
 import click
 
 from zooserve.defaults import DEFAULT_ADDRESS
@@ -23,6 +25,22 @@ address_option = click.option(
     show_envvar=True,
     help="The server's gRPC address.",
 )
+
+through_option = click.option(
+    "--address", metavar="HOST:PORT", help="Go through this server, and not straight to the zoo."
+)
+
+_key_option = click.option(
+    "--admin-key", "key", envvar="ZOOSERVE_ADMIN_KEY", show_envvar=True, help="The server's key."
+)
+
+# A server answers a promotion once the version has loaded.
+LOAD_SECONDS = 900
+
+
+def steering_options(command: Callable[..., None]) -> Callable[..., None]:
+    return zoo_option(through_option(_key_option(command)))
+
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 

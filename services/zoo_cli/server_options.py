@@ -19,6 +19,9 @@ def server_option(flag: str, **attributes: Any) -> Decorator:
 
 
 _SHARED = (
+    server_option(
+        "--admin-key", help="Needed to promote, roll back or reload, unless on loopback."
+    ),
     server_option("--ray-address", metavar="HOST:PORT", help="Join this Ray cluster."),
     server_option("--redis", metavar="URL", help="Cache in this Redis, after memory."),
     server_option("--no-cache", is_flag=True, help="Compute every answer."),
@@ -62,5 +65,5 @@ def shared_settings(options: dict[str, Any], private_redis: bool) -> Settings:
         cache=None if options["no_cache"] else cache,
         models=ModelSettings(compile=not options["no_compile"]),
         max_message_bytes=options["max_message_mb"] * _MEBIBYTE,
-        admin_key=options.get("admin_key"),
+        admin_key=options["admin_key"],
     )

@@ -1,7 +1,6 @@
 """`zooserve serve`: a gateway that follows a zoo."""
 
 import asyncio
-import functools
 
 import click
 
@@ -10,16 +9,19 @@ from zoo_cli.starters import build_starters
 from zoo_gateway.gateway import Gateway
 from zoo_gateway.server import follow_models, listen, open_gateway
 from zoo_gateway.settings import Settings
-from zoo_store.zoo import Zoo
+from zoo_store.zoo import BaseZoo
 from zoo_workers.backend import Backend
 from zoo_workers.reconciler import Timing
-from zoo_workers.sources import desired_in_zoo
+from zoo_workers.steward import Steward
 from zooserve.errors import ZooserveError
 
 
-async def serve_zoo(zoo: Zoo, settings: Settings, backend: Backend, add_starters: bool) -> None:
-    source = functools.partial(desired_in_zoo, zoo)
-    async with open_gateway(settings, backend, source, Timing()) as gateway, listen(gateway) as at:
+async def serve_zoo(zoo: BaseZoo, settings: Settings, backend: Backend, add_starters: bool) -> None:
+    steward = Steward(zoo)
+    async with (
+        open_gateway(settings, backend, steward.desired, Timing(), steward) as gateway,
+        listen(gateway) as at,
+    ):
         click.echo(f"Serving {zoo}: gRPC on {at.grpc}, REST on {at.rest}")
         async with follow_models(gateway):
             if add_starters:
@@ -29,7 +31,7 @@ async def serve_zoo(zoo: Zoo, settings: Settings, backend: Backend, add_starters
             await asyncio.Event().wait()
 
 
-async def _add_starters(zoo: Zoo, gateway: Gateway) -> None:
+async def _add_starters(zoo: BaseZoo, gateway: Gateway) -> None:
     """The watcher picks each one up as it is published."""
     try:
         await asyncio.to_thread(build_starters, zoo)

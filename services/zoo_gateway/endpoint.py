@@ -9,6 +9,7 @@ from zoo_gateway import validation
 from zoo_gateway.batcher import Batcher
 from zoo_gateway.cache.keys import KeyMaker
 from zoo_gateway.cache.tiered import Cache
+from zoo_gateway.recent import RecentCalls
 from zoo_runtime.pipelines.base import Pipeline
 from zoo_runtime.servable import Servable
 from zoo_workers.backend import Call
@@ -22,24 +23,31 @@ class Reply(NamedTuple):
 
     outputs: Tensors
     cache: str
+    # During a canary, this may not be the endpoint that was asked.
+    answerer: "Endpoint"
 
 
 class Endpoint:
-    """One signature of one loaded version. A `cache` is used only if the signature allows it."""
+    """One signature of one loaded version."""
 
-    def __init__(self, servable: Servable, name: str, batcher: Batcher, cache: Cache | None):
+    def __init__(self, servable: Servable, name: str, batcher: Batcher) -> None:
         served = servable.manifest.signatures[name]
         self.model = servable.version.model
         self.version = servable.version.number
         self.name = name
         self.signature: Signature = served.signature
         self.pure = not served.traits.not_cached
+        self.labels = servable.manifest.interface.labels
         self.calls_in_flight = 0
+        self.recent = RecentCalls()
         self._batcher = batcher
         self._batchable = not served.traits.not_batched
         self._strict_shapes = servable.manifest.task is not None
-        self._cache = cache if self.pure else None
+        self._cache: Cache | None = None
         self._keys = KeyMaker(servable, name)
+
+    def use_cache(self, cache: Cache | None) -> None:
+        self._cache = cache if self.pure else None
 
     async def predict(self, inputs: Tensors, wanted: Sequence[str] = ()) -> Reply:
         """Answer with the outputs `wanted`, or with all. Raises a `ZooserveError`."""
@@ -58,7 +66,9 @@ class Endpoint:
                 )
         finally:
             self.calls_in_flight -= 1
-        return Reply(self._select(result, outputs) if outputs else result, source)
+        if self.pure:
+            self.recent.offer(inputs)
+        return Reply(self._select(result, outputs) if outputs else result, source, self)
 
     async def predict_with(self, others: Sequence["Endpoint"], inputs: Tensors) -> Tensors:
         """Run once with other signatures of the version, and return outputs by qualified name."""
@@ -95,9 +105,8 @@ class RawEndpoint(Endpoint):
         pipeline: Pipeline,
         threads: Executor,
         batcher: Batcher,
-        cache: Cache | None,
     ) -> None:
-        super().__init__(servable, DEFAULT_SIGNATURE, batcher, cache)
+        super().__init__(servable, DEFAULT_SIGNATURE, batcher)
         self.name = RAW_SIGNATURE
         self.signature = pipeline.signature
         self._pipeline = pipeline

@@ -13,7 +13,7 @@ from grpc_reflection.v1alpha import reflection, reflection_pb2
 from zoo_gateway.catalog import Catalog
 from zoo_gateway.gateway import Gateway
 from zoo_gateway.ports import DRAIN_SECONDS, claim_port, join_address
-from zoo_gateway.protocols import native
+from zoo_gateway.protocols import native, steering
 from zoo_gateway.protocols.oip import grpc_api as oip
 from zoo_gateway.protocols.oip.core import OpenInference
 from zoo_gateway.protocols.rpc import service_handlers
@@ -52,6 +52,7 @@ def _add_services(server: grpc.aio.Server, gateway: Gateway) -> "_Health":
     tensorflow = tfserving.TfServingServices(gateway)
     services = {
         native.SERVICE: native.NativeService(gateway).methods,
+        steering.SERVICE: steering.SteeringService(gateway).methods,
         tfserving.PREDICTION_SERVICE: tensorflow.prediction_methods,
         tfserving.MODEL_SERVICE: tensorflow.model_methods,
         oip.SERVICE: oip.OpenInferenceService(OpenInference(gateway.catalog)).methods,

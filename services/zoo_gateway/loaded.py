@@ -2,12 +2,13 @@
 
 import asyncio
 from collections.abc import Set
+from contextlib import AsyncExitStack
 
+from zoo_gateway.cache.tiered import Cache
 from zoo_gateway.endpoint import Endpoint
 from zoo_gateway.validation import list_names
 from zoo_runtime.engines import qualify
 from zoo_runtime.servable import Servable
-from zoo_workers.backend import Worker
 from zooserve.descriptors import Message
 from zooserve.errors import FailedPrecondition
 from zooserve.tensors import DEFAULT_SIGNATURE, RAW_SIGNATURE, Tensors
@@ -22,7 +23,6 @@ class LoadedVersion:
     def __init__(
         self,
         servable: Servable,
-        worker: Worker,
         endpoints: dict[str, Endpoint],
         definitions: dict[str, Message],
         checks_method_names: bool,
@@ -31,7 +31,15 @@ class LoadedVersion:
         self.endpoints = endpoints
         self.definitions = definitions
         self.checks_method_names = checks_method_names
-        self._worker = worker
+        # What a trial's facade stands for, for calls that one version must answer whole.
+        self.alone = self
+        self._resources = AsyncExitStack()
+
+    def start_serving(self, cache: Cache | None, resources: AsyncExitStack) -> None:
+        """`resources` holds the worker and the claim on the files, until `close`."""
+        self._resources = resources
+        for endpoint in self.endpoints.values():
+            endpoint.use_cache(cache)
 
     def endpoint(self, signature: str) -> Endpoint:
         """An empty name means `serving_default`."""
@@ -68,4 +76,4 @@ class LoadedVersion:
             await asyncio.sleep(_DRAIN_POLL_SECONDS)
             if not any(endpoint.calls_in_flight for endpoint in self.endpoints.values()):
                 break
-        await self._worker.close()
+        await self._resources.aclose()

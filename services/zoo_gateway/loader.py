@@ -1,9 +1,11 @@
-"""Takes a version from disk to ready: opened, on a worker, and warm."""
+"""Takes a version from disk to ready: opened, on a worker, warm, and through the gate."""
 
 import asyncio
 import functools
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AsyncExitStack
 
+from zoo_gateway import gate
 from zoo_gateway.batcher import Batcher
 from zoo_gateway.cache.tiered import Cache
 from zoo_gateway.endpoint import Endpoint, RawEndpoint
@@ -16,58 +18,96 @@ from zoo_runtime.machine import core_count
 from zoo_runtime.pipelines import open_pipeline
 from zoo_runtime.pipelines.base import Pipeline
 from zoo_runtime.servable import Servable
-from zoo_store.routing import Scaling
-from zoo_store.version import Version
-from zoo_workers.backend import Backend
+from zoo_store.routing import Routing
+from zoo_store.version import Version, content_digest
+from zoo_workers.backend import Backend, Worker
+from zoo_workers.steward import Steward
 from zooserve.descriptors import Message
+from zooserve.errors import FailedPrecondition
 from zooserve.tensors import DEFAULT_SIGNATURE, RAW_SIGNATURE
 from zooserve.tfserving.signatures import definition_of, read_definitions
 
 
 class Loader:
+    """With no `steward` there is no zoo in which a version could be forced, so none is held."""
+
     def __init__(
-        self, backend: Backend, cache: Cache | None, metrics: Metrics, settings: ModelSettings
+        self,
+        backend: Backend,
+        cache: Cache | None,
+        metrics: Metrics,
+        settings: ModelSettings,
+        steward: Steward | None,
     ) -> None:
         self._backend = backend
         self._cache = cache
         self._metrics = metrics
         self._settings = settings
+        self._steward = steward
         self._preprocessing = ThreadPoolExecutor(core_count(), "preprocess")
         # Opening a plain SavedModel takes a TensorFlow process, of which few fit at once.
         self._opening = asyncio.Semaphore(2 * core_count())
 
-    async def load(self, version: Version) -> LoadedVersion:
-        """Raises a `ZooserveError` that says why the version cannot serve."""
-        async with self._opening:
-            servable, pipeline, definitions = await asyncio.to_thread(self._open, version)
-        worker = await self._backend.load(servable, Scaling())
-        on_run = functools.partial(self._metrics.count_batch, version.model)
-        batchers = {
-            name: Batcher(worker, on_run, self._settings.max_batch_rows)
-            for name in servable.manifest.signatures
-        }
-
-        def assemble(cache: Cache | None) -> LoadedVersion:
-            endpoints = {name: Endpoint(servable, name, it, cache) for name, it in batchers.items()}
-            if pipeline:
-                endpoints[RAW_SIGNATURE] = RawEndpoint(
-                    servable, pipeline, self._preprocessing, batchers[DEFAULT_SIGNATURE], cache
-                )
-            strict = self._settings.check_method_names
-            return LoadedVersion(servable, worker, endpoints, definitions, strict)
-
-        try:
-            # With no cache, or Redis could answer for an engine that has never run.
-            await warm_up(assemble(None), self._settings.warmup_iterations)
-            return assemble(self._cache)
-        except BaseException:
-            await worker.close()
-            raise
+    async def load(
+        self, version: Version, routing: Routing, live: LoadedVersion | None
+    ) -> LoadedVersion:
+        """Raises a `ZooserveError` that says why the version may not serve."""
+        async with AsyncExitStack() as resources:
+            async with self._opening:
+                await asyncio.to_thread(resources.enter_context, version.in_use())
+                servable, pipeline, definitions = await asyncio.to_thread(self._open, version)
+            worker = await self._backend.load(servable, routing.scaling)
+            resources.push_async_callback(worker.close)
+            endpoints = self._endpoints(servable, worker, pipeline)
+            loaded = LoadedVersion(
+                servable, endpoints, definitions, self._settings.check_method_names
+            )
+            await gate.reproduce_checks(loaded)
+            await warm_up(loaded, self._settings.warmup_iterations)
+            for endpoint in endpoints.values():
+                endpoint.recent.inputs.clear()
+            # Going back must always work, whatever callers have since learnt to send.
+            is_newer = live and version.number >= live.servable.version.number
+            if live and is_newer and version.number not in routing.approved:
+                await self._replay(live, loaded)
+            # Only now, or Redis could have answered for an engine that never ran.
+            loaded.start_serving(self._cache, resources.pop_all())
+            return loaded
 
     def _open(self, version: Version) -> tuple[Servable, Pipeline | None, dict[str, Message]]:
+        if self._steward:
+            stored = version.manifest()
+            digest = stored.digest if stored else content_digest(version.path)
+            if reason := self._steward.objection(version, digest):
+                if stored:  # else it may be a copy in progress
+                    self._steward.refuse(version, digest, reason)
+                raise gate.Held(reason)
         servable = open_servable(version, tags=self._settings.tags, compile=self._settings.compile)
         pipeline = open_pipeline(servable.manifest, servable.extras)
         definitions = read_definitions(version.path, servable.tags)
         if pipeline:
             definitions[RAW_SIGNATURE] = definition_of(pipeline.signature)
         return servable, pipeline, definitions
+
+    def _endpoints(
+        self, servable: Servable, worker: Worker, pipeline: Pipeline | None
+    ) -> dict[str, Endpoint]:
+        on_run = functools.partial(self._metrics.count_batch, servable.version.model)
+        batchers = {
+            name: Batcher(worker, on_run, self._settings.max_batch_rows)
+            for name in servable.manifest.signatures
+        }
+        endpoints = {name: Endpoint(servable, name, it) for name, it in batchers.items()}
+        if pipeline:
+            shared = batchers[DEFAULT_SIGNATURE]
+            endpoints[RAW_SIGNATURE] = RawEndpoint(servable, pipeline, self._preprocessing, shared)
+        return endpoints
+
+    async def _replay(self, live: LoadedVersion, loaded: LoadedVersion) -> None:
+        reason = await gate.replay(live, loaded, may_change=self._steward is None)
+        if reason and self._steward:
+            version, digest = loaded.servable.version, loaded.servable.manifest.digest
+            await asyncio.to_thread(self._steward.refuse, version, digest, reason)
+            raise gate.Held(reason)
+        if reason:
+            raise FailedPrecondition(reason)

@@ -15,7 +15,9 @@ from zoo_gateway.metrics import Metrics
 from zoo_gateway.rest_server import serve_rest
 from zoo_gateway.settings import Settings
 from zoo_workers.backend import Backend
-from zoo_workers.reconciler import Desired, Reconciler, Timing
+from zoo_workers.desired import Desired
+from zoo_workers.reconciler import Reconciler, Timing
+from zoo_workers.steward import Steward
 
 # Calls in flight keep thousands of objects alive, which the default of 700 would scan endlessly.
 _YOUNG_OBJECTS = 50_000
@@ -32,17 +34,17 @@ async def open_gateway(
     backend: Backend,
     source: Callable[[], Mapping[str, Desired]],
     timing: Timing,
+    steward: Steward | None = None,
 ) -> AsyncIterator[Gateway]:
     """A gateway with nothing loaded yet. On exit it unloads its models and closes the backend."""
     async with AsyncExitStack() as stack:
         stack.push_async_callback(backend.close)
         cache, tiers = await stack.enter_async_context(open_cache(settings.cache))
         metrics = Metrics()
-        reconciler = Reconciler(
-            source, Loader(backend, cache, metrics, settings.models).load, timing
-        )
+        loader = Loader(backend, cache, metrics, settings.models, steward)
+        reconciler = Reconciler(source, loader.load, timing)
         stack.push_async_callback(reconciler.close)
-        yield Gateway(Catalog(reconciler), metrics, settings, backend, tiers)
+        yield Gateway(Catalog(reconciler, steward), metrics, settings, backend, tiers)
 
 
 @asynccontextmanager

@@ -1,28 +1,20 @@
-"""Runs a version before it takes calls, so that the first caller finds it working and quick."""
+"""Runs the warm-up requests that a SavedModel ships, before it takes calls."""
 
 import asyncio
 
 from zoo_gateway.loaded import LoadedVersion
 from zoo_gateway.protocols.tfserving import inference
-from zoo_runtime.checks import read_checks
-from zoo_store.version import CHECKS
 from zooserve.descriptors import Message
 from zooserve.errors import FailedPrecondition, ZooserveError
-from zooserve.tensors import DEFAULT_SIGNATURE
 from zooserve.tfserving.tensors import decode_inputs
 from zooserve.tfserving.warmup import read_warmup
 
 
 async def warm_up(loaded: LoadedVersion, iterations: int) -> None:
     """Raises `FailedPrecondition` if the version fails on its own sample requests."""
-    servable = loaded.servable
     try:
-        if servable.manifest.task:
-            endpoint = loaded.endpoint(DEFAULT_SIGNATURE)
-            for check in read_checks(servable.extras / CHECKS)[:1] * 2:
-                await endpoint.predict(check.inputs)
         if iterations:
-            for log in await asyncio.to_thread(read_warmup, servable.version.path):
+            for log in await asyncio.to_thread(read_warmup, loaded.servable.version.path):
                 for _ in range(iterations):
                     await _replay(loaded, log)
     except ZooserveError as error:

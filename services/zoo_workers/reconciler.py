@@ -3,15 +3,15 @@
 import asyncio
 import logging
 import time
-from collections.abc import Awaitable, Callable, Coroutine, Iterator, Mapping
+from collections.abc import Awaitable, Callable, Coroutine, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Generic, Protocol, TypeVar
+from dataclasses import dataclass
+from typing import Generic, NamedTuple, Protocol, TypeVar, cast
 
+from zoo_store.routing import Routing
 from zoo_store.version import Version
-from zoo_store.zoo import versions_in
-from zoo_workers.planner import Candidate, Plan, Policy, State, plan
+from zoo_workers.desired import Desired
+from zoo_workers.planner import Candidate, Plan, State, plan
 from zooserve.errors import Internal, ZooserveError
 
 logger = logging.getLogger(__name__)
@@ -22,15 +22,6 @@ class Closeable(Protocol):
 
 
 Loaded = TypeVar("Loaded", bound=Closeable)
-
-
-@dataclass(frozen=True)
-class Desired:
-    """How one model should be served."""
-
-    folder: Path
-    policy: Policy = field(default_factory=Policy)
-    labels: Mapping[str, int] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -50,26 +41,33 @@ class Record(Generic[Loaded]):
     state: State = State.LOADING
     error: ZooserveError | None = None
     loaded: Loaded | None = None
+    forced: bool = False
     failures: int = 0
     failed_at: float = 0.0
 
 
 class Reconciler(Generic[Loaded]):
-    """Reads `source` and the disk, asks the planner, and acts. Use it from one event loop."""
+    """Reads `source` and the disk, asks the planner, and acts. Use it from one event loop.
+
+    `load` is given the model's routing and its live version. `on_change` is told of any model
+    whose versions or routing may have changed.
+    """
 
     def __init__(
         self,
         source: Callable[[], Mapping[str, Desired]],
-        load: Callable[[Version], Awaitable[Loaded]],
+        load: Callable[[Version, Routing, Loaded | None], Awaitable[Loaded]],
         timing: Timing,
     ) -> None:
         self.desired: Mapping[str, Desired] = {}
         # The versions that take calls, newest first.
         self.available: dict[str, dict[int, Loaded]] = {}
+        self.on_change: Callable[[str], None] = lambda _: None
         self._source = source
         self._load = load
         self._timing = timing
         self._records: dict[str, dict[Candidate, Record[Loaded]]] = {}
+        self._live: dict[str, Loaded] = {}
         self._seen: set[tuple[str, Candidate]] = set()
         self._tasks: set[asyncio.Task[None]] = set()
         self._stepping = asyncio.Lock()
@@ -78,6 +76,10 @@ class Reconciler(Generic[Loaded]):
 
     def models(self) -> list[str]:
         return sorted(name for name, records in self._records.items() if records)
+
+    def live(self, model: str) -> Loaded | None:
+        """The newest version that the policy allows or, until that has loaded, the one before it."""
+        return self._live.get(model)
 
     def records(self, model: str) -> list[Record[Loaded]]:
         """One per version seen since the start, newest first: the one that serves, or the last."""
@@ -119,12 +121,16 @@ class Reconciler(Generic[Loaded]):
         """`patient`: leave a new version alone until two polls find its files unchanged."""
         async with self._stepping:
             states = {name: self._states(name) for name in self._records}
+            refused = {name: self._unforced_failures(name) for name in self._records}
             try:
-                self.desired, plans = await asyncio.to_thread(self._plan_all, states)
+                self.desired, plans, troubles = await asyncio.to_thread(
+                    self._plan_all, states, refused
+                )
             except (OSError, ZooserveError) as error:
                 self._complain(f"Cannot read the models, so nothing changes: {error}")
                 return
-            self._complain("")
+            self._complain("\n".join(troubles))
+
             seen, self._seen = self._seen, set()
             for name, (steps, versions) in plans.items():
                 records = self._records.setdefault(name, {})
@@ -136,8 +142,8 @@ class Reconciler(Generic[Loaded]):
                         self._spawn("load", self._bring_up(records[candidate]))
                 for candidate in steps.unload:
                     records[candidate].state = State.UNLOADING
-                    self._publish(name)
                     self._spawn("unload", self._unload(records[candidate]))
+                self._publish(name)
 
     def _states(self, model: str) -> dict[Candidate, State]:
         """A failure whose retry is due counts as never tried."""
@@ -150,33 +156,39 @@ class Reconciler(Generic[Loaded]):
             or record.failed_at > due
         }
 
+    def _unforced_failures(self, model: str) -> set[Candidate]:
+        return {key for key, it in self._records[model].items() if it.error and not it.forced}
+
     def _plan_all(
-        self, states: dict[str, dict[Candidate, State]]
-    ) -> tuple[Mapping[str, Desired], dict[str, tuple[Plan, dict[int, Version]]]]:
-        desired = self._source()
-        plans: dict[str, tuple[Plan, dict[int, Version]]] = {
-            name: (plan([], Policy(), states[name]), {}) for name in states.keys() - desired.keys()
-        }
-        for name, wish in desired.items():
-            # A folder that has vanished or cannot be read says nothing about what should serve.
-            with suppress(OSError):
-                if wish.folder.is_dir():
-                    versions = {it.number: it for it in versions_in(name, wish.folder)}
-                    steps = plan(_candidates(versions), wish.policy, states.get(name, {}))
-                    plans[name] = steps, versions
-        return desired, plans
+        self, states: dict[str, dict[Candidate, State]], refused: dict[str, set[Candidate]]
+    ) -> "_Survey":
+        survey = _Survey(self._source(), {}, [])
+        gone = {name: Desired("", list) for name in states.keys() - survey.desired.keys()}
+        for name, wish in (gone | dict(survey.desired)).items():
+            # A version that has been forced since it was turned away gets another try.
+            forgiven = {it for it in refused.get(name, ()) if it.number in wish.routing.approved}
+            known = {key: it for key, it in states.get(name, {}).items() if key not in forgiven}
+            try:
+                survey.plans[name] = _plan_one(wish, known)
+            except (OSError, ZooserveError) as error:
+                # A folder that has vanished or cannot be read says nothing about what should serve.
+                survey.troubles.append(f"{name} stays as it is: {error}")
+        return survey
 
     async def _bring_up(self, record: Record[Loaded]) -> None:
+        model = record.version.model
+        routing = self.desired[model].routing
+        record.forced = record.version.number in routing.approved
         try:
-            record.loaded = await self._load(record.version)
+            record.loaded = await self._load(record.version, routing, self.live(model))
             record.state = State.AVAILABLE
         except Exception as error:  # whatever one version does, the others keep serving
             known = isinstance(error, ZooserveError)
             record.error = error if isinstance(error, ZooserveError) else Internal(repr(error))
             record.state, record.failed_at = State.FAILED, time.monotonic()
             record.failures += 1
-            logger.error("%s failed to load: %s", record.version, error, exc_info=not known)
-        self._publish(record.version.model)
+            logger.error("%s will not serve: %s", record.version, error, exc_info=not known)
+        self._publish(model)
         self._changed.set()
 
     async def _unload(self, record: Record[Loaded]) -> None:
@@ -193,7 +205,13 @@ class Reconciler(Generic[Loaded]):
         }
         self.available.pop(model, None)
         if serving:
-            self.available[model] = dict(sorted(serving.items(), reverse=True))
+            self.available[model] = serving = dict(sorted(serving.items(), reverse=True))
+        allows = self.desired[model].policy.allows if model in self.desired else bool
+        before = self._live.pop(model, None)
+        choices = [it for number, it in serving.items() if allows(number)]
+        if choices or before in serving.values():
+            self._live[model] = choices[0] if choices else cast(Loaded, before)
+        self.on_change(model)
 
     def _spawn(self, name: str, work: Coroutine[None, None, None]) -> None:
         task = asyncio.create_task(work, name=name)
@@ -207,6 +225,16 @@ class Reconciler(Generic[Loaded]):
         self._complaint = complaint
 
 
-def _candidates(versions: dict[int, Version]) -> Iterator[Candidate]:
-    for number in reversed(versions):
-        yield Candidate(number, versions[number].stamp())
+class _Survey(NamedTuple):
+    desired: Mapping[str, Desired]
+    plans: dict[str, tuple[Plan, dict[int, Version]]]
+    troubles: list[str]
+
+
+def _plan_one(wish: Desired, states: dict[Candidate, State]) -> tuple[Plan, dict[int, Version]]:
+    versions = {version.number: version for version in wish.versions()}
+
+    def identify(number: int) -> Candidate:
+        return Candidate(number, hash((versions[number].stamp(), wish.routing.scaling)))
+
+    return plan(versions, identify, wish.policy, states), versions

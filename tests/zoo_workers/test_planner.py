@@ -8,6 +8,12 @@ V1, V2, V3 = (Candidate(number, 0) for number in (1, 2, 3))
 V2_REWRITTEN = Candidate(2, 1)
 UP, LOADING, FAILED = State.AVAILABLE, State.LOADING, State.FAILED
 
+
+def plan_for(found, policy, states):
+    by_number = {candidate.number: candidate for candidate in found}
+    return plan(by_number, by_number.get, policy, states)
+
+
 SCENARIOS = {
     "the newest is loaded": ([V2, V1], {}, [V2], []),
     "the old one stays while the new one loads": ([V2, V1], {V1: UP, V2: LOADING}, [], []),
@@ -29,7 +35,7 @@ SCENARIOS = {
 
 @pytest.mark.parametrize(("found", "states", "load", "unload"), SCENARIOS.values(), ids=SCENARIOS)
 def test_latest(found, states, load, unload):
-    assert plan(found, Policy(), states) == (load, unload)
+    assert plan_for(found, Policy(), states) == (load, unload)
 
 
 @pytest.mark.parametrize(
@@ -37,11 +43,12 @@ def test_latest(found, states, load, unload):
     [
         (Policy(latest=2), [V3, V2]),
         (Policy(latest=None), [V3, V2, V1]),
-        (Policy(latest=None, specific=frozenset({1, 3, 9})), [V3, V1]),
+        (Policy(latest=None, allows={1, 3, 9}.__contains__), [V3, V1]),
+        (Policy(allows=lambda number: number < 3, besides=frozenset({1, 2, 3})), [V2, V3, V1]),
     ],
 )
 def test_policies(policy, load):
-    assert plan([V3, V2, V1], policy, {}).load == load
+    assert plan_for([V3, V2, V1], policy, {}).load == load
 
 
 @given(
@@ -51,6 +58,6 @@ def test_policies(policy, load):
 )
 def test_a_model_on_disk_never_loses_its_last_serving_version(found, states, latest):
     serving = {candidate for candidate, state in states.items() if state is UP}
-    unload = plan(sorted(found, reverse=True), Policy(latest), states).unload
+    unload = plan_for(found, Policy(latest), states).unload
     assert set(unload) <= serving
     assert not serving or serving - set(unload)

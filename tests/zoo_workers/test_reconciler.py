@@ -1,5 +1,4 @@
 import asyncio
-import functools
 import shutil
 
 import pytest
@@ -7,7 +6,7 @@ import pytest
 from zoo_store.zoo import Zoo
 from zoo_workers.planner import State
 from zoo_workers.reconciler import Reconciler, Timing
-from zoo_workers.sources import desired_in_zoo
+from zoo_workers.steward import Steward
 from zooserve.errors import FailedPrecondition
 
 
@@ -19,7 +18,7 @@ class Loaded:
         self.closed = True
 
 
-async def load(version):
+async def load(version, routing, live):
     content = (version.path / "weights").read_text()
     if content == "broken":
         raise FailedPrecondition("it is broken")
@@ -45,7 +44,7 @@ def zoo(tmp_path):
 
 
 def follow(zoo, timing=None):
-    return Reconciler(functools.partial(desired_in_zoo, Zoo(zoo)), load, timing or Timing(0.01))
+    return Reconciler(Steward(Zoo(zoo)).desired, load, timing or Timing(0.01))
 
 
 async def test_a_new_version_replaces_the_old_one_unasked(zoo):

@@ -6,10 +6,12 @@ from pathlib import Path
 
 from zoo_runtime.predictor import Predictor
 from zoo_store.manifest import Interface
+from zoo_store.rollout import TEST_DATA, interface_changes, live_version
 from zoo_store.version import REPORT, Version
 from zoo_store.zoo import BaseZoo
 from zoo_training.downloads import obtain
 from zoo_training.export import Export
+from zoo_training.fingerprint import fingerprint_test_data
 from zoo_training.job import Options
 from zoo_training.jobs import ARCHITECTURES, open_job
 from zoo_training.progress import say
@@ -30,12 +32,12 @@ def train(
     if options.architecture not in ARCHITECTURES[job_name]:
         known = ", ".join(ARCHITECTURES[job_name])
         raise InvalidInput(f"{job_name} has no architecture {options.architecture!r}; try {known}")
-    live = zoo.versions(name)[-1:]
+    live = live_version(zoo, name)
     job = open_job(job_name)
     data_path = _existing(data_path) if data_path else obtain(job.public_set)
     data = job.read(data_path, options)
     if live:
-        _refuse_change(live[0], job_name, job.interface(data))
+        _refuse_change(live, job_name, job.interface(data))
     started = datetime.now(UTC)
     with zoo.draft() as draft:
         logs = zoo.logs(name) / f"{started:%Y%m%d-%H%M%S}-{draft.name[:4]}"
@@ -47,6 +49,7 @@ def train(
         assessment = trained.assess(export.predictor())
         provenance = {
             "data": data_path.absolute().name,
+            TEST_DATA: fingerprint_test_data(data_path, options),
             "seed": str(options.seed),
             "trained": started.isoformat(timespec="seconds"),
         } | trained.provenance
@@ -83,15 +86,7 @@ def _refuse_change(live: Version, job_name: str, new: Interface) -> None:
     manifest = live.manifest()
     if manifest is None or manifest.task != job_name:
         difference = f"{live} was not made by the {job_name} job"
-    elif changes := [
-        f"{kind}: {_listed(before)} in {live}, but {_listed(after)} here"
-        for kind, before, after in (
-            ("labels", manifest.interface.labels, new.labels),
-            ("target", [manifest.interface.target or ""], [new.target or ""]),
-            ("columns", sorted(manifest.interface.columns), sorted(new.columns)),
-        )
-        if list(before) != list(after)
-    ]:
+    elif changes := interface_changes(live, manifest.interface, new):
         difference = "; ".join(changes)
     else:
         return
@@ -99,7 +94,3 @@ def _refuse_change(live: Version, job_name: str, new: Interface) -> None:
         f"this run would break the callers of {live.model} ({difference}). "
         "Give it a name of its own with --name"
     )
-
-
-def _listed(names: "tuple[str, ...] | list[str]") -> str:
-    return ", ".join(names[:12]) + (", ..." if len(names) > 12 else "")

@@ -12,13 +12,19 @@ from msgspec.structs import replace
 from zoo_runtime.analysis.flattening import Program
 from zoo_runtime.analysis.samples import samples
 from zoo_runtime.analysis.traits import decide_traits
-from zoo_runtime.checks import TOLERANCE, Check, largest_error, read_checks, write_checks
+from zoo_runtime.checks import (
+    TOLERANCE,
+    Check,
+    checks_file,
+    largest_error,
+    read_checks,
+    write_checks,
+)
 from zoo_runtime.compiler import Compiler, NotCompiled
 from zoo_runtime.engines.tensorflow import TensorFlowEngine
 from zoo_store.manifest import ServedSignature
-from zoo_store.version import CHECKS
 from zooserve.errors import FailedPrecondition, Unimplemented, ZooserveError
-from zooserve.tensors import DEFAULT_SIGNATURE, Signature, join_rows, row_count, take_rows
+from zooserve.tensors import Signature, join_rows, row_count, take_rows
 from zooserve.tfserving.tensors import spec_of
 
 _ROWS_CONFIRMED = 8
@@ -76,13 +82,13 @@ class Inspector:
                 copy = make(name, checks, file, "float32", not served.traits.not_batched)
             except NotCompiled as reason:
                 return served.without_copy(str(reason))
-        write_checks(self._checks_file(name), checks)
+        write_checks(checks_file(self._extras, name), checks)
         return replace(served, compiled=copy)
 
     def retime(self, name: str, served: ServedSignature) -> ServedSignature:
         """Check and time a stored copy on this processor."""
         assert served.compiled
-        checks = read_checks(self._checks_file(name))
+        checks = read_checks(checks_file(self._extras, name))
         copy, precision = self._extras / served.compiled.file, served.compiled.precision
         by_row = not served.traits.not_batched
         with self._deadline():
@@ -119,10 +125,6 @@ class Inspector:
         definition = meta_graph.signature_def[name]
         graph = Program(meta_graph.graph_def).flatten(definition.inputs, definition.outputs)
         return graph.fingerprint()
-
-    def _checks_file(self, name: str) -> Path:
-        prefix = "" if name == DEFAULT_SIGNATURE else f"{quote(name, safe='')}."
-        return self._extras / f"{prefix}{CHECKS}"
 
     @contextmanager
     def _deadline(self) -> Iterator[None]:

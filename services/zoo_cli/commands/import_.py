@@ -50,6 +50,7 @@ def command(
     path: Path, name: str, location: str | None, labels_file: Path | None, **image: Any
 ) -> None:
     """Publish a SavedModel, the newest in a folder of versions, or a .keras file."""
+    from zoo_cli.publishing import say_if_it_waits
     from zoo_runtime.declaring import ImageDeclaration, read_labels
     from zoo_runtime.importing import import_model
     from zoo_store.folders import open_zoo
@@ -61,7 +62,8 @@ def command(
         given["labels"] = read_labels(labels_file)
     declaration = ImageDeclaration(**{"kind": "photo", **given}) if given else None
 
-    version = import_model(path, open_zoo(location), name, declaration)
+    zoo = open_zoo(location)
+    version = import_model(path, zoo, name, declaration)
     manifest = version.manifest()
     assert manifest is not None
     click.echo(f"Published {version} in {version.location}")
@@ -74,3 +76,4 @@ def command(
             ("compiled", served.traits.not_compiled),
         )
     )
+    say_if_it_waits(zoo, version)

@@ -59,13 +59,23 @@ def _ask_server(address: str, name: str, number: int | None) -> list["ModelInfo"
 
 
 def _read_zoo(location: str | None, name: str, number: int | None) -> list["ModelInfo"]:
+    from zoo_runtime.summary import describe_role
     from zoo_store.folders import open_zoo
+    from zoo_store.rollout import standing
 
     zoo = open_zoo(location)
-    if name:
-        return [_describe(zoo.version(name, number), in_full=True)]
-    versions = [version for model in zoo.models() for version in reversed(zoo.versions(model))]
-    return [_describe(version, in_full=False) for version in versions]
+    chosen = zoo.version(name, number) if name else None
+    found = []
+    for model in [name] if name else zoo.models():
+        versions, routing = zoo.versions(model), zoo.routing(model)
+        live, held = standing(versions, routing)
+        for version in [chosen] if chosen else reversed(versions):
+            info = _describe(version, in_full=bool(chosen))
+            if version.number in held:
+                info.state, info.reason = "held", held[version.number]
+            describe_role(info, routing, live)
+            found.append(info)
+    return found
 
 
 def _describe(version: "Version", in_full: bool) -> "ModelInfo":

@@ -15,7 +15,6 @@ FAILURE_CODE = 255  # as tensorflow_model_server exits
 )
 @click.argument("arguments", metavar="[--FLAG=VALUE]...", nargs=-1, type=click.UNPROCESSED)
 @server_option("--host", default="0.0.0.0", help="The address to listen on.")
-@server_option("--admin-key", help="Lets its bearer reload the model config.")
 @shared_options
 @click.version_option(package_name="zooserve")
 def command(arguments: tuple[str, ...], **options: Any) -> None:

@@ -47,6 +47,7 @@ def command(
     if job != "salary" and any(choices[flag] for flag in ("target", "drop", "ordered")):
         raise click.UsageError("--target, --drop and --ordered are for the salary job only")
 
+    from zoo_cli.publishing import say_if_it_waits
     from zoo_store.folders import open_zoo
     from zoo_store.version import EXTRAS, REPORT
     from zoo_training.job import Options
@@ -65,3 +66,4 @@ def command(
             ("logs", f"tensorboard --logdir {zoo.logs(version.model)}"),
         ]
     )
+    say_if_it_waits(zoo, version)

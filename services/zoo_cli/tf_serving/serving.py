@@ -65,7 +65,7 @@ async def _wait_for_every_model(catalog: Catalog, retries: int) -> None:
             if records and all(record.failures > retries for record in records):
                 raise FailedPrecondition(f"no version of {name} loads: {records[0].error}")
         for name in sorted(missing - announced):
-            click.echo(f"Waiting for a working version in {reconciler.desired[name].folder}")
+            click.echo(f"Waiting for a working version in {reconciler.desired[name].location}")
         announced |= missing
         await asyncio.sleep(_WAIT_SECONDS)
         await reconciler.settle()

@@ -26,9 +26,7 @@ class NativeService:
     async def _predict(self, request: pb.PredictRequest, _: Context) -> pb.PredictResponse:
         chosen = request.WhichOneof("choice")
         loaded = self._catalog.find(request.model, chosen and getattr(request, chosen))
-        response = pb.PredictResponse(
-            model=request.model, version=loaded.servable.version.number, id=request.id
-        )
+        response = pb.PredictResponse(model=request.model, id=request.id)
         if request.HasField("tensors"):
             await _answer_tensors(loaded, request.tensors, response)
         else:
@@ -47,7 +45,8 @@ async def _answer_tensors(
     inputs = decode_tensors(request.inputs)
     name = request.signature
     endpoint = loaded.endpoint(name) if name else loaded.endpoint_for(inputs.keys())
-    outputs, response.cache = await endpoint.predict(inputs, request.outputs)
+    outputs, response.cache, answerer = await endpoint.predict(inputs, request.outputs)
+    response.version = answerer.version
     encode_tensors(outputs, response.tensors.outputs)
 
 
@@ -60,11 +59,11 @@ async def _answer_task(
     endpoint = endpoint_for_task(loaded, task)
     reply = await endpoint.predict(_task_inputs(task, request))
     response.cache, response.note = reply.cache, "".join(endpoint.notes(reply))
+    response.version = reply.answerer.version
     if task == "image":
-        labels = loaded.servable.manifest.interface.labels
         response.classification.label = reply.outputs["label"][0]
         response.classification.probabilities.update(
-            zip(labels, reply.outputs["probabilities"][0].tolist(), strict=True)
+            zip(reply.answerer.labels, reply.outputs["probabilities"][0].tolist(), strict=True)
         )
     elif task == "text_pair":
         response.score = reply.outputs["score"].item()

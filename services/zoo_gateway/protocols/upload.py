@@ -27,13 +27,13 @@ class UploadRoutes:
     async def _upload(self, request: Request) -> Response:
         loaded = find_version(self._catalog, request)
         endpoint = endpoint_for_task(loaded, "image")
-        outputs, cache = await endpoint.predict({"image": strings(_files(request))})
-        labels = loaded.servable.manifest.interface.labels
+        outputs, cache, answerer = await endpoint.predict({"image": strings(_files(request))})
+        labels = answerer.labels
         predictions = [
             {"label": label.decode(), "probabilities": dict(zip(labels, row, strict=True))}
             for label, row in zip(outputs["label"], outputs["probabilities"], strict=True)
         ]
-        answer = {"model": endpoint.model, "version": endpoint.version, "predictions": predictions}
+        answer = {"model": endpoint.model, "version": answerer.version, "predictions": predictions}
         return json_response(answer, headers=[(CACHE_HEADER, cache.encode())])
 
 

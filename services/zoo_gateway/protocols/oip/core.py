@@ -80,12 +80,11 @@ class OpenInference:
         if len(tensors := dict(inputs)) < len(inputs):
             raise InvalidInput("an input is given more than once")
         endpoint = loaded.endpoint_for(tensors.keys())
-        outputs, cache = await endpoint.predict(tensors, [name for name, _ in wanted])
+        outputs, cache, answerer = await endpoint.predict(tensors, [name for name, _ in wanted])
         for name, classes in wanted:
             if classes:
-                labels = loaded.servable.manifest.interface.labels
-                outputs[name] = _top_classes(name, outputs[name], classes, labels)
-        return Inference(str(endpoint.version), outputs, cache)
+                outputs[name] = _top_classes(name, outputs[name], classes, answerer.labels)
+        return Inference(str(answerer.version), outputs, cache)
 
     def _find(self, model: str, version: str) -> LoadedVersion:
         """A version that is not a number is a label."""

@@ -41,11 +41,11 @@ class TfServingServices:
         spec = request.model_spec
         endpoint = inference.predict_endpoint(self._find(spec), spec.signature_name)
         inputs = decode_inputs(request.inputs, self._settings.max_message_bytes)
-        outputs, cache = await endpoint.predict(inputs, request.output_filter)
+        outputs, cache, answerer = await endpoint.predict(inputs, request.output_filter)
         if cache != NOT_CACHED:
             context.set_trailing_metadata(((CACHE_KEY, cache),))
         response = messages.PredictResponse()
-        inference.name_answerer(endpoint, response.model_spec)
+        inference.name_answerer(answerer, response.model_spec)
         for name, tensor in outputs.items():
             encode_tensor(tensor, response.outputs[name], self._settings.grpc.tensor_content)
         return response
@@ -59,7 +59,9 @@ class TfServingServices:
     async def _multi_inference(self, request: Message, _: Context) -> Message:
         if not request.tasks:
             raise InvalidInput("Tasks is empty.")
-        return await inference.multi_inference(self._find(request.tasks[0].model_spec), request)
+        return await inference.multi_inference(
+            self._find(request.tasks[0].model_spec).alone, request
+        )
 
     async def _metadata(self, request: Message, _: Context) -> Message:
         if set(request.metadata_field) != {status.SIGNATURE_FIELD}:

@@ -16,8 +16,8 @@ async def classify(loaded: LoadedVersion, request: Message) -> Message:
     endpoint = _endpoint(loaded, request.model_spec, CLASSIFY_METHOD)
     examples = _serialize(request.input)
     response = messages.ClassificationResponse()
-    name_answerer(endpoint, response.model_spec)
     reply = await endpoint.predict({_INPUT: examples})
+    name_answerer(reply.answerer, response.model_spec)
     _write_classes(reply.outputs, len(examples), response.result)
     return response
 
@@ -26,8 +26,8 @@ async def regress(loaded: LoadedVersion, request: Message) -> Message:
     endpoint = _endpoint(loaded, request.model_spec, REGRESS_METHOD)
     examples = _serialize(request.input)
     response = messages.RegressionResponse()
-    name_answerer(endpoint, response.model_spec)
     reply = await endpoint.predict({_INPUT: examples})
+    name_answerer(reply.answerer, response.model_spec)
     _write_values(reply.outputs, len(examples), response.result)
     return response
 

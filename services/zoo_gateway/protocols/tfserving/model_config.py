@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from zoo_gateway.catalog import Catalog
+from zoo_workers.desired import Desired, desired_in_folder
 from zoo_workers.planner import Policy
-from zoo_workers.reconciler import Desired
 from zooserve.descriptors import Message
 from zooserve.errors import FailedPrecondition, InvalidInput, Unimplemented, ZooserveError
 
@@ -39,12 +39,12 @@ class ModelConfig:
             await catalog.reconciler.settle(added)
             for name in sorted(added - catalog.reconciler.available.keys()):
                 errors = [str(it.error) for it in catalog.reconciler.records(name) if it.error]
-                cause = errors[0] if errors else f"{desired[name].folder} holds no version"
+                cause = errors[0] if errors else f"{desired[name].location} holds no version"
                 raise ZooserveError(f"model {name} did not become available: {cause}")
 
     def _check_labels(self, catalog: Catalog, name: str, wish: Desired) -> None:
-        before = self._desired[name].labels if name in self._desired else {}
-        for label, number in wish.labels.items():
+        before = self._desired[name].routing.labels if name in self._desired else {}
+        for label, number in wish.routing.labels.items():
             available = number in catalog.reconciler.available.get(name, ())
             may_wait = self._labels_may_wait and label not in before
             if not (available or may_wait or before.get(label) == number):
@@ -66,7 +66,9 @@ def _read(config: Message) -> dict[str, Desired]:
         if model.HasField("logging_config"):
             _remark_on_logging(model.name)
         policy = _policy(model.model_version_policy)
-        desired[model.name] = Desired(_folder(model), policy, dict(model.version_labels))
+        desired[model.name] = desired_in_folder(
+            model.name, _folder(model), policy, model.version_labels
+        )
     return desired
 
 
@@ -89,6 +91,6 @@ def _policy(policy: Message) -> Policy:
         case "all":
             return Policy(latest=None)
         case "specific":
-            return Policy(latest=None, specific=frozenset(policy.specific.versions))
+            return Policy(latest=None, allows=frozenset(policy.specific.versions).__contains__)
         case _:
             return Policy(latest=max(policy.latest.num_versions, 1))

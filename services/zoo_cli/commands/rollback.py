@@ -1,0 +1,20 @@
+import click
+
+from zoo_cli.options import LOAD_SECONDS, steering_options
+
+
+@click.command("rollback")
+@click.argument("model")
+@steering_options
+def command(model: str, location: str | None, address: str | None, key: str | None) -> None:
+    """End a canary or shadow, or else go back one version."""
+    if address:
+        from zooserve import Client
+
+        with Client(address, key=key, timeout=LOAD_SECONDS) as client:
+            click.echo(client.roll_back(model))
+    else:
+        from zoo_store.folders import open_zoo
+        from zoo_store.steering import roll_back
+
+        click.echo(roll_back(open_zoo(location), model))
