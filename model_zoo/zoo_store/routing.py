@@ -75,7 +75,7 @@ class Routing(msgspec.Struct, frozen=True, kw_only=True):
         return not (on_trial or too_new or number in self.passed_over)
 
     def encode(self) -> bytes:
-        return msgspec.json.format(msgspec.json.encode(self, order="deterministic")) + b"\n"
+        return msgspec.json.format(msgspec.json.encode(self)) + b"\n"
 
 
 def decode_routing(model: str, content: bytes) -> Routing:
