@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
 
-.PHONY: run install test test-all lint bench protos starters constraints redis clean
+.PHONY: run install test test-all lint bench protos starters constraints redis minio clean
 
 run: install
 	@$(BIN)/zooserve serve
@@ -18,10 +18,13 @@ install: .venv/installed
 redis:
 	@scripts/get_redis.sh
 
+minio: redis
+	@scripts/get_minio.sh
+
 test: install redis
 	$(BIN)/pytest -m "not slow"
 
-test-all: install redis
+test-all: install redis minio
 	$(BIN)/pytest
 
 lint: install

@@ -1,5 +1,6 @@
 """The requests that a zoo makes of an object store, and what their failures mean."""
 
+import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -24,7 +25,9 @@ from zooserve.errors import (
 
 _URL = re.compile(r"s3://(?P<bucket>[\w.-]+)(?P<prefix>(/(?!\.\.?(/|$))[^/\x00-\x1f]+)*)/?")
 _ERROR_CODE = re.compile(r"<Code>([A-Za-z]+)</Code>")
-_BAD_CREDENTIALS = {"InvalidAccessKeyId", "SignatureDoesNotMatch", "ExpiredToken", "InvalidToken"}
+_BAD_CREDENTIALS = ("InvalidAccessKeyId", "SignatureDoesNotMatch", "ExpiredToken", "InvalidToken")
+_ENDPOINTS = ("AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT")
+_WORDS = ("AWS_ACCESS_KEY_ID", "AWS_SESSION_TOKEN", "AWS_REGION", "AWS_DEFAULT_REGION")
 
 
 @dataclass(frozen=True)
@@ -83,26 +86,37 @@ class Bucket:
         with self._explained(writing=True):
             self._uploader.put(key, file, max_concurrency=4)
 
-    def put_if(self, key: str, content: bytes = b"", *, tag: str | None = None) -> bool:
+    def create(self, key: str) -> bool:
+        """Make an empty object. True only if this call made it."""
+        return self._put_if(self._writer, key, b"", None)
+
+    def swap(self, key: str, content: bytes, tag: str | None) -> bool:
         """Write only if the object still has `tag` or, given none, does not exist."""
-        with self._explained(writing=True):
-            try:
-                self._writer.put(key, content, mode={"e_tag": tag} if tag else "create")
-            except (exceptions.AlreadyExistsError, exceptions.PreconditionError):
-                return False
-        return True
+        return self._put_if(self._swapper, key, content, tag)
 
     def delete(self, key: str) -> None:
         with self._explained(writing=True):
             self._writer.delete(key)
 
+    def _put_if(self, client: S3Store, key: str, content: bytes, tag: str | None) -> bool:
+        with self._explained(writing=True):
+            try:
+                client.put(key, content, mode={"e_tag": tag} if tag else "create")
+            except (exceptions.AlreadyExistsError, exceptions.PreconditionError):
+                return False
+        return True
+
     @cached_property
     def _reader(self) -> S3Store:
-        return self._connect(silence=timedelta(seconds=4), retries=2)
+        return self._connect(silence=timedelta(seconds=4), retries=3, keep_alive=True)
 
     @cached_property
     def _writer(self) -> S3Store:
-        # Were a put repeated because its reply was lost, it would seem to have lost a race.
+        return self._connect(silence=timedelta(seconds=8), retries=3)
+
+    @cached_property
+    def _swapper(self) -> S3Store:
+        # Repeated after a lost reply, a swap would seem to have lost a race and be applied twice.
         return self._connect(silence=timedelta(seconds=8), retries=0)
 
     @cached_property
@@ -110,7 +124,8 @@ class Bucket:
         # A store says nothing until it has a whole part.
         return self._connect(silence=timedelta(minutes=2), retries=5)
 
-    def _connect(self, silence: timedelta, retries: int) -> S3Store:
+    def _connect(self, silence: timedelta, retries: int, keep_alive: bool = False) -> S3Store:
+        _check_variables()
         return S3Store(
             self._name,
             prefix=self._prefix or None,
@@ -121,6 +136,8 @@ class Bucket:
                 "connect_timeout": timedelta(seconds=3),
                 "read_timeout": silence,
                 "timeout": timedelta(days=1),
+                # MinIO hangs up after refusing a put, which would fail the next write.
+                "pool_max_idle_per_host": "8" if keep_alive else "0",
             },
             retry_config={"max_retries": retries, "retry_timeout": silence},
         )
@@ -135,10 +152,10 @@ class Bucket:
 
     def _explain(self, error: Exception, writing: bool) -> ZooserveError:
         match = _ERROR_CODE.search(str(error))
-        code = match[1] if match else None
+        code = match[1] if match else ""
         if code == "NoSuchBucket":
             return NotFound(f"there is no bucket {self._name}")
-        if code in _BAD_CREDENTIALS:
+        if code.startswith(_BAD_CREDENTIALS):
             return PermissionDenied(f"{self} does not accept these credentials ({code})")
         if code == "AccessDenied" or isinstance(error, exceptions.PermissionDeniedError):
             if writing:
@@ -152,3 +169,12 @@ class Bucket:
             f"{self} is out of reach ({code or 'no valid reply'}); "
             "check the network, the credentials, AWS_REGION and AWS_ENDPOINT_URL"
         )
+
+
+def _check_variables() -> None:
+    """obstore panics on these, where it would be expected to raise."""
+    for name, value in os.environ.items():
+        if name in _ENDPOINTS and not re.fullmatch(r"https?://[!-~]+", value):
+            raise InvalidInput(f"{name} must be an address that starts with https:// or http://")
+        if name in _WORDS and not re.fullmatch(r"[!-~]*", value):
+            raise InvalidInput(f"{name} holds a space, a line break or another stray character")

@@ -58,7 +58,7 @@ class RemoteZoo(BaseZoo):
     @contextmanager
     def draft(self) -> Iterator[Path]:
         # Tried now, so that nobody trains for an hour and only then learns of a refusal.
-        if self._bucket.put_if(_ZOO_MARKER) and self._bucket.put_if(_ZOO_MARKER):
+        if self._bucket.create(_ZOO_MARKER) and self._bucket.create(_ZOO_MARKER):
             raise FailedPrecondition(
                 f"the store of {self} ignores conditional writes, which publishing needs"
             )
@@ -71,13 +71,13 @@ class RemoteZoo(BaseZoo):
 
     def publish(self, model: str, draft: Path) -> Version:
         number = self.next_number(model)
-        while not self._bucket.put_if(f"{model}/{number}/{CLAIMED}"):
+        while not self._bucket.create(f"{model}/{number}/{CLAIMED}"):
             number += 1  # another run took this number first
         files = [path for path in draft.rglob("*") if path.is_file()]
         # The graph goes last for TensorFlow Serving, which knows nothing of the markers.
         for file in sorted(files, key=lambda path: path.stem == "saved_model"):
             self._bucket.upload(f"{model}/{number}/{file.relative_to(draft).as_posix()}", file)
-        self._bucket.put_if(f"{model}/{number}/{COMMITTED}")
+        self._bucket.create(f"{model}/{number}/{COMMITTED}")
         self._forget_listing()
         version = self.version(model, number)
         with suppress(ZooserveError):  # a publisher need not be allowed to delete
@@ -99,7 +99,7 @@ class RemoteZoo(BaseZoo):
         for _ in range(_STEERING_ATTEMPTS):
             before, tag = self._read_routing(model)
             routing = change(before)
-            written = self._bucket.put_if(f"{model}/{ROUTING}", routing.encode(), tag=tag)
+            written = self._bucket.swap(f"{model}/{ROUTING}", routing.encode(), tag)
             self._forget_listing()
             if written:
                 return routing
@@ -141,7 +141,7 @@ class RemoteZoo(BaseZoo):
 
     def _delete(self, folder: Folder) -> None:
         """A folder is hidden while it is claimed but not committed, so the claim goes last."""
-        self._bucket.put_if(f"{folder.key}/{CLAIMED}")
+        self._bucket.create(f"{folder.key}/{CLAIMED}")
         for name in (COMMITTED, *folder.entries.keys() - {CLAIMED, COMMITTED}, CLAIMED):
             self._bucket.delete(f"{folder.key}/{name}")
 
