@@ -1,5 +1,6 @@
 """Runs a SavedModel as TensorFlow Serving does: in a session, whichever TensorFlow wrote it."""
 
+import os
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -10,6 +11,7 @@ import tensorflow as tf
 from tensorflow.core.protobuf import config_pb2
 
 from zoo_runtime.engines import qualify
+from zoo_runtime.machine import core_count
 from zooserve.errors import FailedPrecondition, ZooserveError, error_for_status
 from zooserve.tensors import Tensors
 
@@ -24,7 +26,11 @@ class TensorFlowEngine:
     """Safe to call from several threads. Raises `FailedPrecondition` if the model will not load."""
 
     def __init__(self, path: Path, tags: tuple[str, ...] = ("serve",)) -> None:
-        config = config_pb2.ConfigProto(allow_soft_placement=True)
+        config = config_pb2.ConfigProto(
+            allow_soft_placement=True,
+            intra_op_parallelism_threads=_pool_size("TF_NUM_INTRAOP_THREADS"),
+            inter_op_parallelism_threads=_pool_size("TF_NUM_INTEROP_THREADS"),
+        )
         config.gpu_options.allow_growth = True
         self._session = tf.compat.v1.Session(graph=tf.Graph(), config=config)
         try:
@@ -51,7 +57,8 @@ class TensorFlowEngine:
 
     def run_together(self, signatures: tuple[str, ...], inputs: Tensors) -> Tensors:
         """Run signatures that take the same inputs as one graph. Outputs have qualified names."""
-        feeds, fetches = {}, {}
+        feeds: Tensors = {}
+        fetches: dict[str, str] = {}
         for signature in signatures:
             definition = self._signatures[signature]
             feeds |= {info.name: inputs[name] for name, info in definition.inputs.items()}
@@ -75,6 +82,11 @@ class TensorFlowEngine:
             name: np.asarray(result, dtype=object if isinstance(result, bytes) else None)
             for name, result in zip(fetches, results, strict=True)
         }
+
+
+def _pool_size(setting: str) -> int:
+    """TensorFlow would count cores that a CPU quota withholds. With 0 it reads the setting."""
+    return 0 if os.environ.get(setting) else core_count()
 
 
 def _translate(error: Any) -> ZooserveError:
