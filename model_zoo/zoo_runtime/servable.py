@@ -1,9 +1,13 @@
 """A version together with everything that is known about how to run it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Self
+
+from msgspec import structs
 
 from zoo_store.manifest import CompiledCopy, Manifest
+from zoo_store.routing import Scaling
 from zoo_store.version import Version
 
 
@@ -15,6 +19,21 @@ class Servable:
     manifest: Manifest
     extras: Path
     tags: tuple[str, ...] = ("serve",)
+
+    @property
+    def pure(self) -> bool:
+        """Whether every signature's answer depends on its inputs alone."""
+        return not any(it.traits.not_cached for it in self.manifest.signatures.values())
+
+    def placed(self, scaling: Scaling) -> Self:
+        """As it will run with these resources: only TensorFlow can use a GPU."""
+        if not scaling.gpus:
+            return self
+        signatures = {
+            name: served.without_copy("it is given a GPU")
+            for name, served in self.manifest.signatures.items()
+        }
+        return replace(self, manifest=structs.replace(self.manifest, signatures=signatures))
 
     def copy(self, signature: str) -> CompiledCopy | None:
         """The compiled copy that serves this signature; `None` means that TensorFlow does."""

@@ -56,6 +56,7 @@ class Loader:
             async with self._opening:
                 await asyncio.to_thread(resources.enter_context, version.in_use())
                 servable, pipeline, definitions = await asyncio.to_thread(self._open, version)
+            servable = servable.placed(routing.scaling)
             worker = await self._backend.load(servable, routing.scaling)
             resources.push_async_callback(worker.close)
             endpoints = self._endpoints(servable, worker, pipeline)

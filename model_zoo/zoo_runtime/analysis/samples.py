@@ -34,8 +34,13 @@ _PLANS = ((2, 224, 16, (0, 1)), (3, 96, 9, (-4, 4)))
 
 def samples(saved_model: Path, name: str, signature: Signature) -> list[Tensors]:
     """Each fits the signature, though the model may still refuse its values."""
+    return [*recorded_samples(saved_model, name, signature), *_generated(signature)]
+
+
+def recorded_samples(saved_model: Path, name: str, signature: Signature) -> list[Tensors]:
+    """Those among the model's own warm-up requests."""
     fitting = (inputs for inputs in _recorded(saved_model, name) if _fits(inputs, signature))
-    return [*islice(fitting, _MOST_RECORDED), *_generated(signature)]
+    return list(islice(fitting, _MOST_RECORDED))
 
 
 def _recorded(saved_model: Path, name: str) -> Iterator[Tensors]:

@@ -26,12 +26,12 @@ class RayBackend:
         await self._deployments()
 
     async def load(self, servable: Servable, scaling: Scaling) -> Worker:
-        return await (await self._deployments()).deploy(servable)
+        return await (await self._deployments()).deploy(servable, scaling)
 
     async def close(self) -> None:
         joining = self._joining
         if joining and joining.done() and not joining.exception():
-            await asyncio.to_thread(joining.result().close)
+            await joining.result().close()
         if self._local:
             await asyncio.to_thread(self._local.close)
 

@@ -1,101 +1,112 @@
-"""Model versions as Ray Serve deployments. Import this only after `launcher.prepare_driver`."""
+"""A gateway's share of a cluster. Import this only after `launcher.prepare_driver`."""
 
 import asyncio
 import logging
-import re
 import uuid
-from typing import Any
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
 
 import ray
-from ray import serve
-from ray.exceptions import RayError
-from ray.serve.exceptions import RayServeException
 
 from zoo_runtime.servable import Servable
-from zoo_workers.backend import Call, Results
-from zoo_workers.cluster.launcher import FAST_HANDLES
-from zoo_workers.cluster.replica import Replica
-from zooserve.errors import Unavailable, ZooserveError
+from zoo_store.routing import Scaling
+from zoo_workers.cluster.applications import RAY_FAULTS, ServeApplications, start_serve
+from zoo_workers.cluster.blueprint import draw_up
+from zoo_workers.cluster.deployment import Deployment
+from zoo_workers.cluster.registry import TICK_SECONDS, Registry
+from zoo_workers.cluster.shared_registry import SharedRegistry
+from zoo_workers.cluster.sizing import Resources
+from zooserve.errors import Unavailable
 
-_QUIET = {"enable_access_log": False, "log_level": "WARNING"}
-# The gateway's batcher bounds the calls in flight, so a replica need never turn one away.
-_MAX_ONGOING = 1000
+Answer = TypeVar("Answer")
 
 logger = logging.getLogger(__name__)
 
 
 class Deployments:
-    """This gateway's deployments on one cluster. `owned`: the launcher started the cluster."""
+    """Those that this gateway uses. `owned`: the launcher started the cluster, for it alone."""
 
     def __init__(self, address: str, owned: bool) -> None:
-        # A cluster that someone else started lacks the settings that replicas read at import.
-        self._actor_options = {} if owned else {"runtime_env": {"env_vars": FAST_HANDLES}}
         try:
             ray.init(address, namespace="zooserve", log_to_driver=False, logging_level="ERROR")
             logging.getLogger("ray.serve").addFilter(lambda it: it.levelno >= logging.ERROR)
-            serve.start(proxy_location="Disabled", logging_config=_QUIET)
-        except (OSError, RuntimeError, ValueError, RayError) as error:
-            cause = str(error).strip().partition("\n")[0]
-            raise Unavailable(f"cannot join Ray at {address}: {cause}") from error
+            start_serve()
+            self._registry = Registry(ServeApplications()) if owned else SharedRegistry()
+        except (OSError, RuntimeError, ValueError, *RAY_FAULTS) as error:
+            raise Unavailable(f"cannot join Ray at {address}: {_first_line(error)}") from error
+        self._owned = owned
+        self._gateway = uuid.uuid4().hex
+        self._used: set[Deployment] = set()
+        # One thread of its own: reports stay in order, and never queue behind a model's loading.
+        self._line = ThreadPoolExecutor(1, "registry")
+        self._reporting: asyncio.Task[None] | None = None
+        self._complaint = ""
 
-    async def deploy(self, servable: Servable) -> "Deployment":
-        version = servable.version
-        name = re.sub(r"\W", "-", f"{version}-{uuid.uuid4().hex[:8]}")
-        application = serve.deployment(
-            Replica,
-            name="model",
-            max_ongoing_requests=_MAX_ONGOING,
-            # Replicas share the cores, so that any number fit and a busy one can use them all.
-            ray_actor_options={"num_cpus": 0, **self._actor_options},
-            graceful_shutdown_wait_loop_s=0.1,
-            logging_config=_QUIET,
-        ).bind(servable)
-        target = serve.RunTarget(application, name=name, route_prefix=None)
-        # Ray Serve would poll for readiness once a second; a first call returns as soon as it can.
-        [handle] = await asyncio.to_thread(
-            serve.run_many, [target], wait_for_applications_running=False
-        )
-        deployment = Deployment(name, handle)
+    async def deploy(self, servable: Servable, scaling: Scaling) -> Deployment:
+        blueprint = draw_up(servable, scaling, await self._ask(_nodes), self._owned)
+        if not self._reporting and not blueprint.lone:
+            self._reporting = asyncio.create_task(self._keep_reporting())
+        deployment = Deployment(blueprint, self._release)
+        self._used.add(deployment)
         try:
+            await self._acquire(deployment)
             await deployment.wait_until_loaded()
         except BaseException:
             await deployment.close()
             raise
         return deployment
 
-    def close(self) -> None:
-        ray.shutdown()
-
-
-class Deployment:
-    def __init__(self, name: str, handle: Any) -> None:
-        self.lanes = 1
-        self._name = name
-        self._handle = handle
-        self._run = handle.options(
-            method_name="run", request_serialization="pickle", response_serialization="pickle"
-        )
-
-    async def wait_until_loaded(self) -> None:
-        lanes = await self._answer(self._handle.lanes.remote())
-        if isinstance(lanes, ZooserveError):
-            raise lanes
-        # One more than the replica has threads, so that a batch is on its way while they work.
-        self.lanes = lanes + 1
-
-    async def run(self, calls: list[Call], expected_seconds: float) -> Results:
-        results: Results = await self._answer(self._run.remote(calls, expected_seconds))
-        return results
-
     async def close(self) -> None:
-        try:
-            await asyncio.to_thread(serve.delete, self._name, _blocking=False)
-            await self._handle.shutdown_async()
-        except (RayError, RayServeException) as error:
-            logger.warning("Could not remove the deployment %s: %s", self._name, error)
+        if self._reporting:
+            self._reporting.cancel()
+        await self._ask(ray.shutdown)
 
-    async def _answer(self, response: Any) -> Any:
+    async def _acquire(self, deployment: Deployment) -> None:
+        status = await self._ask(self._registry.acquire, self._gateway, deployment.blueprint)
+        if deployment in self._used:
+            await deployment.follow(status)
+
+    async def _release(self, deployment: Deployment) -> None:
+        self._used.discard(deployment)
+        await self._report()
+
+    async def _keep_reporting(self) -> None:
+        while True:
+            await asyncio.sleep(TICK_SECONDS)
+            await self._report(tick=True)
+
+    async def _report(self, tick: bool = False) -> None:
+        """Calls do not pass through the registry, so they go on while it is away."""
         try:
-            return await response
-        except (RayError, RayServeException) as error:
-            raise Unavailable(f"the model's replica was lost ({type(error).__name__})") from error
+            if tick:
+                await self._ask(self._registry.tick)
+            used = set(self._used)
+            keys = {it.blueprint.key for it in used}
+            statuses = await self._ask(self._registry.report, self._gateway, keys)
+            for deployment in used & self._used:
+                if status := statuses.get(deployment.blueprint.key):
+                    await deployment.follow(status)
+                else:  # someone deleted it, or this gateway was cut off until its lease ran out
+                    await self._acquire(deployment)
+        except Unavailable as error:
+            if str(error) != self._complaint:
+                logger.warning("Cannot report which models are in use: %s", error)
+            self._complaint = str(error)
+        else:
+            self._complaint = ""
+
+    async def _ask(self, question: Callable[..., Answer], *args: object) -> Answer:
+        try:
+            return await asyncio.get_running_loop().run_in_executor(self._line, question, *args)
+        except RAY_FAULTS as error:
+            raise Unavailable(f"the Ray cluster failed: {_first_line(error)}") from error
+
+
+def _nodes() -> list[Resources]:
+    return [node["Resources"] for node in ray.nodes() if node["Alive"]]
+
+
+def _first_line(error: Exception) -> str:
+    """Of the error itself, where Ray has wrapped one from another process."""
+    return str(getattr(error, "cause", None) or error).strip().partition("\n")[0]

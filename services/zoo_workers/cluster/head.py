@@ -20,23 +20,31 @@ class _LeanNode(Node):  # type: ignore[misc]
         """Left out: with the dashboard off, reporting usage is all that it does."""
 
 
+def _start_node(head_address: str | None) -> _LeanNode:
+    parameters = RayParams(
+        gcs_address=head_address,
+        num_cpus=core_count(),
+        object_store_memory=_OBJECT_STORE_BYTES,
+        include_dashboard=False,
+        include_log_monitor=False,
+        no_monitor=True,
+        dashboard_agent_listen_port=0,
+    )
+    return _LeanNode(parameters, head=not head_address, shutdown_at_exit=False, spawn_reaper=True)
+
+
 class Head:
     """`ray.init` cannot leave out the monitors and the API server: 1.5 s and 250 MB unused."""
 
     def __init__(self, home: Path) -> None:
         self._home = home
-        parameters = RayParams(
-            num_cpus=core_count(),
-            object_store_memory=_OBJECT_STORE_BYTES,
-            include_dashboard=False,
-            include_log_monitor=False,
-            no_monitor=True,
-            dashboard_agent_listen_port=0,
-        )
-        self._node = _LeanNode(parameters, head=True, shutdown_at_exit=False, spawn_reaper=True)
+        self._nodes = [_start_node(None)]
 
     def address(self) -> str:
-        return str(self._node.gcs_address)
+        return str(self._nodes[0].gcs_address)
+
+    def add_node(self) -> None:
+        self._nodes.append(_start_node(self.address()))
 
     def close(self) -> None:
         """Nothing in the cluster outlives it, so nothing is owed a graceful exit."""

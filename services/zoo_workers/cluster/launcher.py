@@ -79,7 +79,7 @@ class Confinement:
 
 
 class LocalRay:
-    """A one-node cluster that ends with this process, even if this process is killed."""
+    """A cluster on this machine, which ends with this process, even if this process is killed."""
 
     def __init__(self) -> None:
         self._confinement = Confinement()
@@ -93,6 +93,10 @@ class LocalRay:
     def address(self) -> str:
         """Blocks until the cluster is up."""
         return str(self._head.call("address"))
+
+    def add_node(self) -> None:
+        """Another node on this machine, confined like the first. Blocks until it is up."""
+        self._head.call("add_node")
 
     def close(self) -> None:
         with self._confinement:

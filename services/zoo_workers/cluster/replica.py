@@ -1,25 +1,38 @@
 """What runs inside a Ray Serve replica."""
 
+from contextlib import ExitStack
+
+from zoo_runtime.machine import limit_cores
 from zoo_runtime.runner import Runner
-from zoo_runtime.servable import Servable
 from zoo_workers.backend import Call, Results
+from zoo_workers.cluster.autoscaling import BusyMeter
+from zoo_workers.cluster.blueprint import Blueprint
+from zoo_workers.cluster.preparation import find_here, warm_up
 from zoo_workers.executor import Executor
-from zooserve.errors import ZooserveError
 
 
 class Replica:
-    def __init__(self, servable: Servable) -> None:
-        self._executor: Executor | ZooserveError
-        try:
-            self._executor = Executor(Runner(servable))
-        except ZooserveError as error:
-            self._executor = error  # if raised, Ray Serve would retry what cannot succeed
+    """Ray Serve awaits the constructor, and sends no call to a replica for which it raised."""
 
-    async def lanes(self) -> int | ZooserveError:
-        """How many batches this replica can work on at once, or why it could not load."""
-        return self._executor if isinstance(self._executor, ZooserveError) else self._executor.lanes
+    async def __init__(self, blueprint: Blueprint) -> None:  # type: ignore[misc]
+        servable = blueprint.servable
+        if blueprint.sizing.threads:
+            limit_cores(blueprint.sizing.threads)
+        self._claim = ExitStack()  # held until the process ends
+        self._claim.enter_context(servable.version.in_use())
+        self._executor = Executor(Runner(servable if blueprint.lone else find_here(servable)))
+        if not blueprint.lone:
+            await warm_up(self._executor, servable)
+        self._meter = BusyMeter(self._executor.lanes)
+
+    async def lanes(self) -> int:
+        """How many batches this replica can work on at once."""
+        return self._executor.lanes
 
     async def run(self, calls: list[Call], expected_seconds: float) -> Results:
-        if isinstance(self._executor, ZooserveError):
-            return Results([self._executor] * len(calls), 0.0)
-        return await self._executor.run(calls, expected_seconds)
+        results = await self._executor.run(calls, expected_seconds)
+        self._meter.engine_seconds += results.seconds
+        return results
+
+    async def record_autoscaling_stats(self) -> dict[str, float]:
+        return self._meter.read()
