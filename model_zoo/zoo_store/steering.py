@@ -17,7 +17,7 @@ _LABEL = re.compile(r"[A-Za-z][\w.-]{0,62}", re.ASCII)
 
 @dataclass(frozen=True, kw_only=True)
 class Promotion:
-    """To live, unless one of `canary`, `shadow` and `label` is given. `pin` makes newer ones wait."""
+    """To live, unless `canary`, `shadow` or `label` is given. `pin` makes newer versions wait."""
 
     canary: float | None = None
     shadow: bool = False
@@ -64,7 +64,7 @@ def promote(zoo: BaseZoo, model: str, number: int, promotion: Promotion) -> str:
 def roll_back(zoo: BaseZoo, model: str, broken: Container[int] = ()) -> str:
     """End the trial if there is one, and else go back one version.
 
-    `broken` holds versions that a server knows cannot load, and so were never live.
+    `broken` holds versions that cannot load, and so were never live.
     """
     versions = [it for it in zoo.versions(model) if it.number not in broken]
 
@@ -100,10 +100,10 @@ def remove_label(zoo: BaseZoo, model: str, label: str) -> None:
     zoo.steer(model, change)
 
 
-def prunable(zoo: BaseZoo, model: str, keep: int) -> list[Version]:
+def prunable(zoo: BaseZoo, model: str, keep: int, broken: Container[int] = ()) -> list[Version]:
     """The versions older than the live one, but for `keep` to roll back to and any in use."""
     versions, routing = zoo.versions(model), zoo.routing(model)
-    live, held = standing(versions, routing)
+    live, held = standing([it for it in versions if it.number not in broken], routing)
     older = [it for it in versions if it.number < (live or 0)]
     fallbacks = [it for it in older if routing.allows_live(it.number) and it.number not in held]
     kept = {it.number for it in fallbacks[::-1][:keep]} | routing.beside_live

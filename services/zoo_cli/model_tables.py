@@ -42,9 +42,8 @@ def _describe_trial(report: pb.TrialReport) -> str:
 
 def print_details(info: pb.ModelInfo) -> None:
     """A version's signatures, and which optimisations are on for each and why."""
-    click.echo(
-        f"{info.name}:{info.version}  {', '.join([info.state, *info.roles])}  {info.reason}".rstrip()
-    )
+    standing = ", ".join([info.state, *info.roles])
+    click.echo(f"{info.name}:{info.version}  {standing}  {info.reason}".rstrip())
     rows = [(f"  {metric.name}", format_number(metric.value)) for metric in info.metrics]
     if info.HasField("trial"):
         rows.append(("  trial", _describe_trial(info.trial)))

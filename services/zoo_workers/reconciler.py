@@ -78,7 +78,7 @@ class Reconciler(Generic[Loaded]):
         return sorted(name for name, records in self._records.items() if records)
 
     def live(self, model: str) -> Loaded | None:
-        """The newest version that the policy allows or, until that has loaded, the one before it."""
+        """The newest version that the policy allows or, until one has loaded, the last live."""
         return self._live.get(model)
 
     def records(self, model: str) -> list[Record[Loaded]]:

@@ -16,8 +16,13 @@ def after(calls, failures=0, slow=0, stalls_live=0):
 
 @pytest.mark.parametrize(
     "history",
-    [{"calls": 1000}, {"calls": 4, "failures": 4}, {"calls": 1000, "failures": 9}]
-    + [{"calls": 1000, "slow": 15}, {"calls": 1000, "slow": 50, "stalls_live": 50}],
+    [
+        {"calls": 1000},
+        {"calls": 4, "failures": 4},
+        {"calls": 1000, "failures": 9},
+        {"calls": 1000, "slow": 15},
+        {"calls": 1000, "slow": 50, "stalls_live": 50},
+    ],
 )
 def test_chance_and_a_stall_of_the_whole_machine_condemn_nobody(history):
     assert after(**history) is None

@@ -240,10 +240,8 @@ def test_shadow_label_promote_and_rollback(zoo, built):
         add(zoo, built["triple"], 3, damage_weights)
         with pytest.raises(FailedPrecondition, match="m:3 cannot serve"):
             admin.promote("m", 3)
-        assert (
-            "Kept m:1: in use" in zooserve("models", "prune", "--keep", 0, "--zoo", zoo.root).stdout
-        )
-        assert zoo.version("m", 1)
+        pruned = zooserve("models", "prune", "--keep", 0, "--zoo", zoo.root)
+        assert pruned.stdout == "Nothing to remove.\n"  # a damaged newest version is not live
     assert traffic.seen <= {(1, 2), (2, 3)}
 
 

@@ -78,11 +78,11 @@ def test_what_is_missing_is_named_with_what_there_is(tmp_path):
 def test_digest_and_stamp_follow_the_weights_but_not_the_report(tmp_path):
     version = publish(Zoo(tmp_path), "m")
     path = version.path
-    before = content_digest(path)(path)
+    before = content_digest(path), version.stamp()
     (path / EXTRAS).mkdir(parents=True)
     (path / EXTRAS / REPORT).write_text("report")
     (path / ".DS_Store").touch()
-    assert (content_digest(path)(path)) == before
+    assert (content_digest(path), version.stamp()) == before
     (path / "saved_model.pb").write_text("other weights")
     assert content_digest(path) != before[0]
     assert version.stamp() != before[1]

@@ -14,7 +14,9 @@ def command(model: str, location: str | None, address: str | None, key: str | No
         with Client(address, key=key, timeout=LOAD_SECONDS) as client:
             click.echo(client.roll_back(model))
     else:
+        from zoo_runtime.soundness import broken_versions
         from zoo_store.folders import open_zoo
         from zoo_store.steering import roll_back
 
-        click.echo(roll_back(open_zoo(location), model))
+        zoo = open_zoo(location)
+        click.echo(roll_back(zoo, model, broken_versions(zoo, model)))
