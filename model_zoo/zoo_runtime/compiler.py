@@ -111,5 +111,7 @@ def _best_block(copy: Path, inputs: Tensors) -> int:
         same = largest_error(singly.run(block), together.run(block)) == 0
     except InvalidInput:
         return 1
+    if singly.has_free_axis:  # blocks then share the one interpreter, and cost nothing
+        return _BLOCK_ROWS if same else 1
     gain = microseconds(lambda: singly.run(block)) / microseconds(lambda: together.run(block))
     return _BLOCK_ROWS if same and gain > _BLOCK_GAIN else 1

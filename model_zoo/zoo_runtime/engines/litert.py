@@ -26,13 +26,18 @@ class LiteRtEngine:
         self._block_rows = block_rows
         self._per_thread = threading.local()
 
+    @property
+    def has_free_axis(self) -> bool:
+        return self._session(1).has_free_axis
+
     def run(self, inputs: Tensors) -> Tensors:
         """Raises `InvalidInput` if the copy refuses these shapes or values."""
         try:
             if self._block_rows is None:
                 return self._session(0).run(inputs)
             rows = row_count(inputs)
-            if self._block_rows > 1 and (session := self._session(1)).has_free_axis:
+            if self._block_rows > 1 and self.has_free_axis:
+                session = self._session(1)
                 starts = range(0, rows, self._block_rows)
                 blocks = [take_rows(inputs, start, start + self._block_rows) for start in starts]
                 return join_rows([session.run(block) for block in blocks])
