@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 
-from peers import calls, large_batch, servers
+from peers import calls, large_batch, servers, swapping
 from peers.load import Call, calls_per_second
 from zoo_store.folders import cache_folder
 from zoo_store.zoo import Zoo
@@ -22,10 +22,6 @@ from zooserve.tensors import DEFAULT_SIGNATURE
 
 _ROUNDS = 3
 _SECONDS = 5
-_EXPORT_MOBILENET = (
-    "import keras, sys; keras.applications.MobileNetV3Large((224, 224, 3), weights=None)"
-    ".export(sys.argv[1], verbose=False)"
-)
 
 
 def compare(title: str, contenders: Mapping[str, Callable[[], float]]) -> None:
@@ -81,11 +77,7 @@ def readiness(zoo: Zoo, _: Path) -> None:
 
 
 def imported(_: Zoo, __: Path) -> None:
-    zoo = Zoo(cache_folder() / "bench" / "imported")
-    if not zoo.models():
-        with tempfile.TemporaryDirectory() as export:
-            subprocess.run([sys.executable, "-c", _EXPORT_MOBILENET, export], check=True)
-            _zooserve("import", export, "--name", "mobilenet", "--zoo", str(zoo.root))
+    zoo = _zoo_of("mobilenet", "applications.MobileNetV3Large((224, 224, 3), weights=None)")
     manifest = zoo.version("mobilenet").manifest()
     assert manifest is not None
     [name] = manifest.signatures[DEFAULT_SIGNATURE].signature.inputs
@@ -108,11 +100,31 @@ def batch(zoo: Zoo, _: Path) -> None:
             print(f"  {name:<38}{spent:>10.1f}  {spent / times['the engine alone']:.2f}x")
 
 
+def swaps(starters: Zoo, _: Path) -> None:
+    large = _zoo_of("large", "Sequential([keras.Input([3550]), keras.layers.Dense(3550)])")
+    for options in ((), ("--edge",)):
+        found = swapping.measure(starters, large.version("large"), options)
+        print("\nSwapping a 50 MB model", *options)
+        for name, value in found.items():
+            print(f"  {name:<48}{value:>10.1f}", flush=True)
+
+
+def _zoo_of(name: str, keras_model: str) -> Zoo:
+    """A zoo that holds one imported Keras export, with random weights."""
+    zoo = Zoo(cache_folder() / "bench" / name)
+    if not zoo.versions(name):
+        with tempfile.TemporaryDirectory() as export:
+            script = f"import keras; keras.{keras_model}.export({export!r}, verbose=False)"
+            subprocess.run([sys.executable, "-c", script], check=True)
+            _zooserve("import", export, "--name", name, "--zoo", str(zoo))
+    return zoo
+
+
 def _zooserve(*arguments: str) -> None:
     subprocess.run([servers.ZOOSERVE, *arguments], check=True)
 
 
-PARTS = {part.__name__: part for part in (throughput, readiness, imported, batch)}
+PARTS = {part.__name__: part for part in (throughput, readiness, imported, batch, swaps)}
 
 
 def main(data: Path, parts: list[str]) -> None:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import grpc
+import numpy as np
 
 IN_FLIGHT = 64
 _CONNECTIONS = 4
@@ -23,6 +24,18 @@ class Call(NamedTuple):
 
 
 def calls_per_second(address: str, call: Call, seconds: int) -> float:
+    return _succeeded(address, call, seconds) / seconds
+
+
+def p99_milliseconds(address: str, call: Call, seconds: int, rate: float) -> float:
+    """At a fixed rate of calls per second."""
+    with tempfile.NamedTemporaryFile() as log:
+        pace = ("--rps", str(rate / _CONNECTIONS))
+        _succeeded(address, call, seconds, *pace, "--log-file", log.name)
+        return float(np.percentile(np.loadtxt(log.name, usecols=2), 99)) / 1000
+
+
+def _succeeded(address: str, call: Call, seconds: int, *options: str) -> int:
     """One reply is checked in full, and the rest by size, since a gRPC error has no body."""
     with grpc.insecure_channel(address) as channel:
         method: grpc.UnaryUnaryMultiCallable[bytes, bytes] = channel.unary_unary(call.method)
@@ -34,7 +47,7 @@ def calls_per_second(address: str, call: Call, seconds: int) -> float:
         body.flush()
         report = subprocess.check_output(
             [
-                *("h2load", f"http://{address}{call.method}", "--data", body.name),
+                *("h2load", f"http://{address}{call.method}", "--data", body.name, *options),
                 *("--duration", str(seconds), "--warm-up-time", "1"),
                 *("--clients", str(_CONNECTIONS)),
                 *("--max-concurrent-streams", str(IN_FLIGHT // _CONNECTIONS)),
@@ -47,4 +60,4 @@ def calls_per_second(address: str, call: Call, seconds: int) -> float:
     [data_bytes] = map(int, re.findall(r"\((\d+)\) data", report))
     if data_bytes < (succeeded - IN_FLIGHT) * (len(reply) + _FRAME_HEADER_BYTES):
         raise RuntimeError(f"{address} failed some calls to {call.model}:\n{report}")
-    return succeeded / seconds
+    return succeeded

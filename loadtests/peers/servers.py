@@ -40,9 +40,8 @@ def zooserve(zoo: Path, *options: str) -> Iterator[Server]:
 def stock_ray_serve(zoo: Path, replicas: int = 1) -> Iterator[Server]:
     ports = _free_port(), _free_port()
     command = [sys.executable, "-m", "peers.stock_ray_serve", str(zoo), *ports, str(replicas)]
-    with Confinement() as confinement:
-        with _run(command, ports, "is ready", confinement.environment()) as server:
-            yield server
+    with Confinement() as home, _run(command, ports, "is ready", home.environment()) as server:
+        yield server
 
 
 @contextmanager
