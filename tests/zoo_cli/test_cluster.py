@@ -1,6 +1,7 @@
 """Two gateways on a cluster of two nodes, under calls that must all succeed."""
 
 import shutil
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
@@ -142,3 +143,12 @@ def test_a_reservation_that_no_node_can_meet_is_a_clear_failure(zoo, confined_ra
         server.wait_for(r"it needs 1 × \(4000 CPUs and 0 GPUs\), which the cluster cannot give")
         steer(zoo, "scale", MODEL, "--cpus", 0.5)
         eventually(lambda: server.wait_until_ready().http.get("/readyz").status_code == 200)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
+def test_a_zoo_that_the_nodes_cannot_reach_is_a_clear_failure(zoo, confined_ray):
+    with closing(LocalRay()) as cluster:
+        options = ("--ray-address", cluster.address(), "--no-cache")
+        # This path leads to the zoo for the gateway alone.
+        with serve("/proc/self/cwd", *options, env=cluster.driver_settings, cwd=zoo) as server:
+            server.wait_for("the node of its replica cannot read it")

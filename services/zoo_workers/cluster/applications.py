@@ -100,4 +100,5 @@ def _status(name: str, deployment: dict[str, Any] | None) -> Status:
     replicas = deployment["replicas"]
     running = sum(replica["state"] == "RUNNING" for replica in replicas)
     placed = any(replica.get("node_id") for replica in replicas)
-    return Status(name, running, placed, deployment["message"])
+    failed = deployment["status"] == "DEPLOY_FAILED"
+    return Status(name, running, placed, deployment["message"] if failed else None)

@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+import time
 from collections.abc import Awaitable, Callable
 from typing import Any
 
@@ -14,6 +15,7 @@ from zoo_workers.cluster.blueprint import Blueprint
 from zoo_workers.cluster.registry import Status
 from zooserve.errors import FailedPrecondition, ResourceExhausted, Unavailable
 
+_LOOK_SECONDS = 2
 _PLACING_SECONDS = 60
 _LOST = (*RAY_FAULTS, RpcError)
 # Ray Serve hands on what a constructor raised only as the text of a traceback.
@@ -34,6 +36,7 @@ class Deployment:
         self._lanes_per_replica = 1
         self._status = Status("")
         self._handle: Any = None
+        self._unanswered: set[Any] = set()
 
     async def follow(self, status: Status) -> None:
         """Keep up with the replicas, and with the application if it had to be made again."""
@@ -44,26 +47,23 @@ class Deployment:
             self._handle = DeploymentHandle(DEPLOYMENT, status.name).options(
                 method_name="run", request_serialization="pickle", response_serialization="pickle"
             )
-            if stale is not None:
-                await stale.shutdown_async()
+            await self._abandon(stale)
 
     async def wait_until_loaded(self) -> None:
         """Raises a `ZooserveError` that says why no replica starts."""
         # Ray Serve would poll for readiness once a second; a first call returns as soon as it can.
-        response = self._handle.options(method_name="lanes").remote()
-        answer = asyncio.ensure_future(response)
-        sizing = self.blueprint.sizing
+        answer = asyncio.create_task(self._send(self._handle.options(method_name="lanes")))
+        deadline = time.monotonic() + _PLACING_SECONDS
         try:
-            while not (await asyncio.wait([answer], timeout=_PLACING_SECONDS))[0]:
-                if (sizing.cpus or sizing.gpus) and not (await self._look()).placed:
-                    raise ResourceExhausted(
-                        f"no node had room for it within {_PLACING_SECONDS} s: other replicas "
-                        "hold the CPUs or GPUs. Reserve less with `zooserve scale`, or add a node"
-                    )
+            while not (await asyncio.wait([answer], timeout=_LOOK_SECONDS))[0]:
+                await self._raise_if_hopeless(overdue=time.monotonic() > deadline)
+            if isinstance(error := answer.exception(), _LOST):
+                await self._raise_if_hopeless(overdue=False)
+                raise error
             # One more than a replica has threads, so that a batch is on its way while they work.
             self._lanes_per_replica = answer.result() + 1
         except _LOST as error:
-            raise FailedPrecondition(_cause((await self._look()).message or str(error))) from error
+            raise _lost(error) from error
         finally:
             answer.cancel()
         self._count_lanes()
@@ -72,28 +72,54 @@ class Deployment:
         tries_left = self._tries
         while True:
             try:
-                results: Results = await self._handle.remote(calls, expected_seconds)
+                results: Results = await self._send(self._handle, calls, expected_seconds)
                 return results
             except _LOST as error:
                 tries_left -= 1
                 if not tries_left:
-                    kind = type(error).__name__
-                    raise Unavailable(f"the model's replica was lost ({kind})") from error
+                    raise _lost(error) from error
 
     async def close(self) -> None:
         await self._release(self)
-        if self._handle is not None:
-            await self._handle.shutdown_async()
+        await self._abandon(self._handle)
+
+    async def _send(self, handle: Any, *args: object) -> Any:
+        response = handle.remote(*args)
+        self._unanswered.add(response)
+        try:
+            return await response
+        finally:
+            self._unanswered.discard(response)
+
+    async def _abandon(self, handle: Any) -> None:
+        """Ray Serve would keep its calls waiting for a replica for ever."""
+        for response in list(self._unanswered):
+            response.cancel()
+        if handle is not None:
+            await handle.shutdown_async()
 
     def _count_lanes(self) -> None:
         self.lanes = self._lanes_per_replica * max(self._status.replicas, 1)
 
-    async def _look(self) -> Status:
-        found = await asyncio.to_thread(ServeApplications().survey)
-        return found.get(self.blueprint.key, Status(self._status.name))
+    async def _raise_if_hopeless(self, overdue: bool) -> None:
+        sizing = self.blueprint.sizing
+        status = (await asyncio.to_thread(ServeApplications().survey)).get(self.blueprint.key)
+        if status is None:
+            raise Unavailable("its deployment was deleted while it loaded")
+        if status.failure:
+            raise FailedPrecondition(_cause(status.failure))
+        if overdue and (sizing.cpus or sizing.gpus) and not status.placed:
+            raise ResourceExhausted(
+                f"no node had room for it within {_PLACING_SECONDS} s: other replicas hold the "
+                "CPUs or GPUs. Reserve less with `zooserve scale`, or add a node"
+            )
 
 
-def _cause(message: str) -> str:
-    if ours := _OUR_ERROR.match(message):
+def _lost(error: BaseException) -> Unavailable:
+    return Unavailable(f"the model's replica was lost ({type(error).__name__})")
+
+
+def _cause(failure: str) -> str:
+    if ours := _OUR_ERROR.match(failure):
         return ours[1].strip()
-    return f"its replica did not start: {message.strip().splitlines()[-1]}"
+    return f"its replica did not start: {failure.strip().splitlines()[-1]}"

@@ -20,7 +20,8 @@ class Status(NamedTuple):
     name: str
     replicas: int = 0
     placed: bool = False
-    message: str = ""
+    # Why it will never have a replica.
+    failure: str | None = None
 
 
 class Applications(Protocol):

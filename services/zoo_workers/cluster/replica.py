@@ -9,6 +9,7 @@ from zoo_workers.cluster.autoscaling import BusyMeter
 from zoo_workers.cluster.blueprint import Blueprint
 from zoo_workers.cluster.preparation import find_here, warm_up
 from zoo_workers.executor import Executor
+from zooserve.errors import FailedPrecondition
 
 
 class Replica:
@@ -19,7 +20,10 @@ class Replica:
         if blueprint.sizing.threads:
             limit_cores(blueprint.sizing.threads)
         self._claim = ExitStack()  # held until the process ends
-        self._claim.enter_context(servable.version.in_use())
+        try:
+            self._claim.enter_context(servable.version.in_use())
+        except OSError as error:
+            raise FailedPrecondition(f"the node of its replica cannot read it: {error}") from error
         self._executor = Executor(Runner(servable if blueprint.lone else find_here(servable)))
         if not blueprint.lone:
             await warm_up(self._executor, servable)

@@ -40,8 +40,9 @@ def size(scaling: Scaling, nodes: Sequence[Resources], *, pure: bool, owned: boo
     # Replicas of a version that is not pure would each have a state of their own.
     fewest, most = (scaling.min_replicas, scaling.max_replicas) if pure else (1, 1)
     first = max(fewest, 1)
-    cpus = scaling.cpus or (0.0 if owned else _TOKEN_CPUS)
-    room = [_room(node, cpus, scaling.gpus) for node in nodes]
+    cpus = max(scaling.cpus, _TOKEN_CPUS) if scaling.cpus or not owned else 0.0
+    gpus = scaling.gpus if scaling.gpus < 1 else math.ceil(scaling.gpus)  # as Ray demands
+    room = [_room(node, cpus, gpus) for node in nodes]
     if sum(room) < first:
         raise ResourceExhausted(_shortage(scaling, first, nodes))
     most_per_node = None
@@ -52,7 +53,7 @@ def size(scaling: Scaling, nodes: Sequence[Resources], *, pure: bool, owned: boo
     elif most is None:
         most, most_per_node = max(_ANY_NUMBER, first), math.ceil(first / sum(map(bool, room)))
     threads = math.ceil(scaling.cpus) or None
-    return Sizing(fewest, most, most_per_node, cpus, scaling.gpus, threads)
+    return Sizing(fewest, most, most_per_node, cpus, gpus, threads)
 
 
 def _room(node: Resources, cpus: float, gpus: float) -> int:

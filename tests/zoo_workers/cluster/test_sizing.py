@@ -40,6 +40,7 @@ def test_a_joined_cluster_grows_by_one_replica_on_each_node_that_has_cpus():
 def test_reservations_set_the_threads_and_leave_room_for_the_next_version():
     assert joined([NODE, NODE], cpus=1.5) == Sizing(most=3, cpus=1.5, threads=2)
     assert joined([NODE, GPU_NODE], gpus=0.4).most == 3
+    assert joined([GPU_NODE], gpus=1.5).gpus == 2
     assert joined([NODE], cpus=4).most == 1
 
 
