@@ -1,10 +1,14 @@
 """The files of one model version."""
 
+import fcntl
 import hashlib
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from zoo_store.durable import opened
 from zoo_store.manifest import Manifest, read_manifest
 
 EXTRAS = Path("assets.extra/zooserve")
@@ -25,6 +29,11 @@ class Version:
         return f"{self.model}:{self.number}"
 
     @property
+    def location(self) -> str:
+        """Where its owner finds it."""
+        return str(self.path)
+
+    @property
     def extras(self) -> Path:
         return self.path / EXTRAS
 
@@ -32,6 +41,19 @@ class Version:
         """The stored manifest; a plain SavedModel has none."""
         path = self.extras / MANIFEST
         return read_manifest(path) if path.exists() else None
+
+    def stamp(self) -> int:
+        """A number, cheap to take, that changes whenever the version's files do."""
+        details = ((path, path.stat()) for path in files_in(self.path))
+        return hash(tuple((path, it.st_size, it.st_mtime_ns) for path, it in details))
+
+    @contextmanager
+    def in_use(self) -> Iterator[None]:
+        """While this lasts, the files are at `path` on this machine, and pruning spares them."""
+        with opened(self.path) as claim:
+            with suppress(OSError):  # some mounted file systems have no locks
+                fcntl.flock(claim, fcntl.LOCK_SH)
+            yield
 
 
 def content_digest(folder: Path) -> str:
@@ -46,18 +68,15 @@ def content_digest(folder: Path) -> str:
     return digest.hexdigest()
 
 
-def content_stamp(folder: Path) -> int:
-    """A number, cheap to take, that changes whenever a version's files do."""
-    details = ((path, path.stat()) for path in files_in(folder))
-    return hash(tuple((path, it.st_size, it.st_mtime_ns) for path, it in details))
-
-
 def files_in(folder: Path) -> list[Path]:
-    """The report may be deleted, and file managers leave hidden files, so neither counts."""
-    report = folder / EXTRAS / REPORT
     walk = os.walk(folder, followlinks=True)  # `rglob` would skip a `variables` that is a link
     return [
         path
         for path in sorted(Path(parent, file) for parent, _, files in walk for file in files)
-        if path.is_file() and path != report and not path.name.startswith(".")
+        if path.is_file() and is_content(path.relative_to(folder))
     ]
+
+
+def is_content(name: Path) -> bool:
+    """The report may be deleted, and file managers leave hidden files, so neither counts."""
+    return name != EXTRAS / REPORT and not name.name.startswith(".")

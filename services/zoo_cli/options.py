@@ -1,6 +1,6 @@
 """Options that several commands share."""
 
-from pathlib import Path
+from collections.abc import Callable
 
 import click
 
@@ -9,11 +9,11 @@ from zooserve.errors import InvalidInput
 
 zoo_option = click.option(
     "--zoo",
-    "zoo_path",
-    type=click.Path(file_okay=False, path_type=Path),
+    "location",
+    metavar="FOLDER|URL",
     envvar="ZOOSERVE_ZOO",
     show_envvar=True,
-    help="The folder of models.  [default: in your data directory]",
+    help="The models' folder, or s3://BUCKET/PREFIX.  [default: in your data directory]",
 )
 
 address_option = click.option(
@@ -25,6 +25,22 @@ address_option = click.option(
     show_envvar=True,
     help="The server's gRPC address.",
 )
+
+through_option = click.option(
+    "--address", metavar="HOST:PORT", help="Go through this server, and not straight to the zoo."
+)
+
+_key_option = click.option(
+    "--admin-key", "key", envvar="ZOOSERVE_ADMIN_KEY", show_envvar=True, help="The server's key."
+)
+
+# A server answers a promotion once the version has loaded.
+LOAD_SECONDS = 900
+
+
+def steering_options(command: Callable[..., None]) -> Callable[..., None]:
+    return zoo_option(through_option(_key_option(command)))
+
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 

@@ -6,10 +6,12 @@ from pathlib import Path
 
 from zoo_runtime.predictor import Predictor
 from zoo_store.manifest import Interface
+from zoo_store.rollout import TEST_DATA, interface_changes, live_version
 from zoo_store.version import REPORT, Version
-from zoo_store.zoo import Zoo
+from zoo_store.zoo import BaseZoo
 from zoo_training.downloads import obtain
 from zoo_training.export import Export
+from zoo_training.fingerprint import fingerprint_test_data
 from zoo_training.job import Options
 from zoo_training.jobs import ARCHITECTURES, open_job
 from zoo_training.progress import say
@@ -20,7 +22,7 @@ from zooserve.errors import FailedPrecondition, InvalidInput, NotFound
 
 def train(
     job_name: str,
-    zoo: Zoo,
+    zoo: BaseZoo,
     name: str,
     data_path: Path | None,
     options: Options,
@@ -30,15 +32,15 @@ def train(
     if options.architecture not in ARCHITECTURES[job_name]:
         known = ", ".join(ARCHITECTURES[job_name])
         raise InvalidInput(f"{job_name} has no architecture {options.architecture!r}; try {known}")
-    live = zoo.versions(name)[-1:]
+    live = live_version(zoo, name)
     job = open_job(job_name)
     data_path = _existing(data_path) if data_path else obtain(job.public_set)
     data = job.read(data_path, options)
     if live:
-        _refuse_change(live[0], job_name, job.interface(data))
+        _refuse_change(live, job_name, job.interface(data))
     started = datetime.now(UTC)
     with zoo.draft() as draft:
-        logs = zoo.root / name / "logs" / f"{started:%Y%m%d-%H%M%S}-{draft.name[:4]}"
+        logs = zoo.logs(name) / f"{started:%Y%m%d-%H%M%S}-{draft.name[:4]}"
         trained = job.fit(data, options, logs)
         say("Exporting and compiling")
         export = Export(job, trained.recipe, draft)
@@ -47,6 +49,7 @@ def train(
         assessment = trained.assess(export.predictor())
         provenance = {
             "data": data_path.absolute().name,
+            TEST_DATA: fingerprint_test_data(data_path, options),
             "seed": str(options.seed),
             "trained": started.isoformat(timespec="seconds"),
         } | trained.provenance
@@ -60,11 +63,12 @@ def train(
 
 def evaluate(version: Version, data_path: Path) -> dict[str, float]:
     """The metrics of the copy that is served, on the given data."""
-    predictor = Predictor.open(version)
-    task = predictor.manifest.task
-    if task is None:
-        raise FailedPrecondition(f"{version} was not trained by a job, so no job can score it")
-    return _defined(open_job(task).evaluate(predictor, _existing(data_path)).metrics)
+    with version.in_use():
+        predictor = Predictor.open(version)
+        task = predictor.manifest.task
+        if task is None:
+            raise FailedPrecondition(f"{version} was not trained by a job, so no job can score it")
+        return _defined(open_job(task).evaluate(predictor, _existing(data_path)).metrics)
 
 
 def _existing(path: Path) -> Path:
@@ -82,15 +86,7 @@ def _refuse_change(live: Version, job_name: str, new: Interface) -> None:
     manifest = live.manifest()
     if manifest is None or manifest.task != job_name:
         difference = f"{live} was not made by the {job_name} job"
-    elif changes := [
-        f"{kind}: {_listed(before)} in {live}, but {_listed(after)} here"
-        for kind, before, after in (
-            ("labels", manifest.interface.labels, new.labels),
-            ("target", [manifest.interface.target or ""], [new.target or ""]),
-            ("columns", sorted(manifest.interface.columns), sorted(new.columns)),
-        )
-        if list(before) != list(after)
-    ]:
+    elif changes := interface_changes(live, manifest.interface, new):
         difference = "; ".join(changes)
     else:
         return
@@ -98,7 +94,3 @@ def _refuse_change(live: Version, job_name: str, new: Interface) -> None:
         f"this run would break the callers of {live.model} ({difference}). "
         "Give it a name of its own with --name"
     )
-
-
-def _listed(names: "tuple[str, ...] | list[str]") -> str:
-    return ", ".join(names[:12]) + (", ..." if len(names) > 12 else "")

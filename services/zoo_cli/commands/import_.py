@@ -47,9 +47,10 @@ def _labels(text: str) -> tuple[str, ...]:
 @click.option("--mean", type=_numbers, metavar="R,G,B", help="Taken off pixels in that range.")
 @click.option("--std", type=_numbers, metavar="R,G,B", help="Divides what is left.")
 def command(
-    path: Path, name: str, zoo_path: Path | None, labels_file: Path | None, **image: Any
+    path: Path, name: str, location: str | None, labels_file: Path | None, **image: Any
 ) -> None:
     """Publish a SavedModel, the newest in a folder of versions, or a .keras file."""
+    from zoo_cli.publishing import say_if_it_waits
     from zoo_runtime.declaring import ImageDeclaration, read_labels
     from zoo_runtime.importing import import_model
     from zoo_store.folders import open_zoo
@@ -61,10 +62,11 @@ def command(
         given["labels"] = read_labels(labels_file)
     declaration = ImageDeclaration(**{"kind": "photo", **given}) if given else None
 
-    version = import_model(path, open_zoo(zoo_path), name, declaration)
+    zoo = open_zoo(location)
+    version = import_model(path, zoo, name, declaration)
     manifest = version.manifest()
     assert manifest is not None
-    click.echo(f"Published {version} in {version.path}")
+    click.echo(f"Published {version} in {version.location}")
     print_table(
         (signature, shortcut, f"no: {reason}" if reason else "yes")
         for signature, served in manifest.signatures.items()
@@ -74,3 +76,4 @@ def command(
             ("compiled", served.traits.not_compiled),
         )
     )
+    say_if_it_waits(zoo, version)

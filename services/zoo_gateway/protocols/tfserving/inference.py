@@ -64,8 +64,8 @@ async def _run(
     """The outputs for a request's examples, and how many examples there are."""
     endpoint = _endpoint(loaded, request.model_spec, method)
     examples = _serialize(request.input)
-    name_answerer(endpoint, answerer)
     reply = await endpoint.predict({_INPUT: examples})
+    name_answerer(reply.answerer, answerer)
     return reply.outputs, len(examples)
 
 
