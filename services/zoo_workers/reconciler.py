@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import time
 from collections.abc import Awaitable, Callable, Coroutine, Mapping
 from contextlib import suppress
@@ -12,7 +13,9 @@ from zoo_store.routing import Routing
 from zoo_store.version import Version
 from zoo_workers.desired import Desired
 from zoo_workers.planner import Candidate, Plan, State, plan
-from zooserve.errors import Internal, ZooserveError
+from zooserve.errors import Internal, Unavailable, ZooserveError
+
+_LONGEST_DOUBLING = 10
 
 logger = logging.getLogger(__name__)
 
@@ -32,6 +35,12 @@ class Timing:
     retries: int = 5
     retry_seconds: float = 60.0
 
+    def wait(self, failures: int, error: ZooserveError) -> float:
+        """Seconds until the next try. A store or a cluster that is away is tried without end."""
+        if isinstance(error, Unavailable):
+            return min(2.0 ** min(failures, _LONGEST_DOUBLING), self.retry_seconds)
+        return self.retry_seconds if failures <= self.retries else math.inf
+
 
 @dataclass
 class Record(Generic[Loaded]):
@@ -43,7 +52,7 @@ class Record(Generic[Loaded]):
     loaded: Loaded | None = None
     forced: bool = False
     failures: int = 0
-    failed_at: float = 0.0
+    retry_at: float = math.inf
 
 
 class Reconciler(Generic[Loaded]):
@@ -123,7 +132,7 @@ class Reconciler(Generic[Loaded]):
         await asyncio.gather(*(self._unload(record) for record in lives if record.loaded))
 
     async def _step(self, patient: bool) -> None:
-        """`patient`: leave a new version alone until two polls find its files unchanged."""
+        """`patient`: act only on what two polls agree on, as files may be on their way."""
         async with self._stepping:
             states = {name: self._states(name) for name in self._records}
             refused = {name: self._unforced_failures(name) for name in self._records}
@@ -135,30 +144,31 @@ class Reconciler(Generic[Loaded]):
                 self._complain(f"Cannot read the models, so nothing changes: {error}")
                 return
             self._complain("\n".join(troubles))
-
             seen, self._seen = self._seen, set()
             for name, (steps, versions) in plans.items():
-                records = self._records.setdefault(name, {})
-                for candidate in steps.load:
-                    self._seen.add((name, candidate))
-                    if not patient or (name, candidate) in seen:
-                        failures = records[candidate].failures if candidate in records else 0
-                        records[candidate] = Record(versions[candidate.number], failures=failures)
-                        self._spawn("load", self._bring_up(records[candidate]))
-                for candidate in steps.unload:
-                    records[candidate].state = State.UNLOADING
-                    self._spawn("unload", self._unload(records[candidate]))
-                self._publish(name)
+                self._seen |= {(name, it) for it in (*steps.load, *steps.unload)}
+                if patient:
+                    steps = Plan(*([it for it in side if (name, it) in seen] for side in steps))
+                self._act(name, steps, versions)
+
+    def _act(self, model: str, steps: Plan, versions: Mapping[int, Version]) -> None:
+        records = self._records.setdefault(model, {})
+        for candidate in steps.load:
+            failures = records[candidate].failures if candidate in records else 0
+            records[candidate] = Record(versions[candidate.number], failures=failures)
+            self._spawn("load", self._bring_up(records[candidate]))
+        for candidate in steps.unload:
+            records[candidate].state = State.UNLOADING
+            self._spawn("unload", self._unload(records[candidate]))
+        self._publish(model)
 
     def _states(self, model: str) -> dict[Candidate, State]:
         """A failure whose retry is due counts as never tried."""
-        due = time.monotonic() - self._timing.retry_seconds
+        now = time.monotonic()
         return {
             candidate: record.state
             for candidate, record in self._records[model].items()
-            if record.state is not State.FAILED
-            or record.failures > self._timing.retries
-            or record.failed_at > due
+            if record.state is not State.FAILED or record.retry_at > now
         }
 
     def _unforced_failures(self, model: str) -> set[Candidate]:
@@ -190,8 +200,9 @@ class Reconciler(Generic[Loaded]):
         except Exception as error:  # whatever one version does, the others keep serving
             known = isinstance(error, ZooserveError)
             record.error = error if isinstance(error, ZooserveError) else Internal(repr(error))
-            record.state, record.failed_at = State.FAILED, time.monotonic()
+            record.state = State.FAILED
             record.failures += 1
+            record.retry_at = time.monotonic() + self._timing.wait(record.failures, record.error)
             logger.error("%s will not serve: %s", record.version, error, exc_info=not known)
         self._publish(model)
         self._changed.set()

@@ -33,7 +33,10 @@ class Steward:
         self._recording = threading.Lock()
 
     def desired(self) -> dict[str, Desired]:
-        return {model: self._desire(model) for model in self.zoo.models()}
+        models = self.zoo.models()
+        if self._last_good and not models:
+            raise NotFound(f"{self.zoo} has become empty, as it does when a disk is unmounted")
+        return {model: self._desire(model) for model in models}
 
     def decide(self, model: str, change: Change) -> None:
         """Apply a change that must hold even if the zoo is read-only or away."""

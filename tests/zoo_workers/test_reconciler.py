@@ -7,7 +7,7 @@ from zoo_store.zoo import Zoo
 from zoo_workers.planner import State
 from zoo_workers.reconciler import Reconciler, Timing
 from zoo_workers.steward import Steward
-from zooserve.errors import FailedPrecondition
+from zooserve.errors import FailedPrecondition, Unavailable
 
 
 class Loaded:
@@ -81,15 +81,24 @@ async def test_retries_are_counted_and_end(zoo):
     assert reconciler.records("m")[0].failures == 3
 
 
+def test_only_an_absent_store_is_retried_soon_and_for_ever():
+    away, broken = Unavailable("away"), FailedPrecondition("broken")
+    assert [Timing().wait(failures, away) for failures in (1, 3, 5000)] == [2, 8, 60]
+    assert [Timing().wait(failures, broken) for failures in (1, 5, 6)] == [60, 60, float("inf")]
+
+
 async def test_a_vanished_zoo_unloads_nothing_but_a_deleted_model_goes(zoo):
     reconciler = follow(zoo)
     await reconciler.settle()
     away = zoo.rename(zoo.with_name("away"))
     await reconciler.settle()
-    assert serving(reconciler) == {"m": {1: "one"}}
-    shutil.rmtree(away.rename(zoo) / "m")
+    zoo.mkdir()  # a bare mount point
     await reconciler.settle()
-    assert serving(reconciler) == {}
+    assert serving(reconciler) == {"m": {1: "one"}}
+    write(away, 1, "other", model="neighbour")
+    shutil.rmtree(away.replace(zoo) / "m")
+    await reconciler.settle()
+    assert serving(reconciler) == {"neighbour": {1: "other"}}
 
 
 async def test_closing_unloads_everything(zoo):

@@ -57,7 +57,7 @@ class Export:
         return Predictor(Servable(Version("draft", 0, self._draft), self.manifest, self.extras))
 
     def compile(self, precision: Precision) -> None:
-        """Replace the compiled copy. If that fails, TensorFlow serves, and the manifest says why."""
+        """Replace the compiled copy. If that fails, TensorFlow serves and the manifest says why."""
         served = self.manifest.signatures[DEFAULT_SIGNATURE]
         if served.compiled:
             (self.extras / served.compiled.file).unlink()
