@@ -10,14 +10,16 @@ import numpy as np
 import psutil
 import pytest
 
+from tests.support.s3 import new_zoo_url, s3_server
 from tests.support.servers import eventually, running, serve, zooserve
 from zoo_runtime.machine import core_count
 from zoo_workers.cluster.launcher import LocalRay
-from zooserve import Batch
+from zooserve import Batch, Row
 
 pytestmark = pytest.mark.slow
 
 MODEL = "cat-dog"
+needs_proc = pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
 
 
 @pytest.fixture
@@ -145,10 +147,26 @@ def test_a_reservation_that_no_node_can_meet_is_a_clear_failure(zoo, confined_ra
         eventually(lambda: server.wait_until_ready().http.get("/readyz").status_code == 200)
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
+@needs_proc
 def test_a_zoo_that_the_nodes_cannot_reach_is_a_clear_failure(zoo, confined_ray):
     with closing(LocalRay()) as cluster:
         options = ("--ray-address", cluster.address(), "--no-cache")
         # This path leads to the zoo for the gateway alone.
         with serve("/proc/self/cwd", *options, env=cluster.driver_settings, cwd=zoo) as server:
             server.wait_for("the node of its replica cannot read it")
+
+
+@needs_proc
+def test_a_replica_fetches_a_remote_version_for_itself(starter_zoo, tmp_path, confined_ray):
+    (tmp_path / "s3").mkdir()
+    with s3_server(tmp_path / "s3"), closing(LocalRay()) as cluster:
+        steer(url := new_zoo_url(), "import", starter_zoo / "salary/1", "--name", "salary")
+        options = ("--ray-address", cluster.address(), "--no-cache")
+        own_cache = {"ZOOSERVE_HOME": str(tmp_path / "gateway")}
+        with serve(url, *options, env=cluster.driver_settings | own_cache) as server:
+            client = server.wait_until_ready().client()
+            assert client.predict("salary", Row({"YearsExperience": 5})).result > 0
+            [replica] = actors(cluster, "ServeReplica:salary")
+            mapped = [it.path for it in replica.memory_maps() if it.path.endswith(".tflite")]
+            assert mapped
+            assert not any(path.startswith(own_cache["ZOOSERVE_HOME"]) for path in mapped)

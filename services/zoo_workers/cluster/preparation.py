@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from zoo_runtime.analysis.samples import recorded_samples, samples
 from zoo_runtime.discovery import open_servable
 from zoo_runtime.servable import Servable
-from zoo_store.version import content_digest
+from zoo_store.version import MANIFEST, content_digest
 from zoo_workers.backend import Call
 from zoo_workers.executor import Executor
 from zooserve.errors import FailedPrecondition
@@ -22,6 +22,9 @@ def find_here(servable: Servable) -> Servable:
     version = servable.version
     if content_digest(version.path) != servable.manifest.digest:
         raise FailedPrecondition(f"{version.path} holds other files than the gateway found there")
+    if (version.extras / MANIFEST).exists() and servable.tags == Servable.tags:
+        # Its copies are its own files, and a remote version's path differs by machine.
+        return dataclasses.replace(servable, extras=version.extras)
     if _has_copies(servable):
         return servable
     # A plain SavedModel's compiled copies are in the cache folder of the gateway's machine.
