@@ -1,6 +1,6 @@
 """Joins the calls that queue up while a worker is busy, so that one hop carries them all.
 
-There is no timer: a lone call leaves at once. Batches are sized by measured engine time.
+A lone call leaves at once, and a burst as soon as it ends. Batches are sized by engine time.
 """
 
 import asyncio
@@ -11,6 +11,7 @@ from collections import deque
 from collections.abc import Awaitable, Callable, Hashable
 from typing import NamedTuple
 
+from zoo_gateway.bursts import Bursts
 from zoo_runtime.machine import core_count
 from zoo_workers.backend import Call, Worker
 from zooserve.errors import Internal, Unavailable, ZooserveError
@@ -48,6 +49,7 @@ class Batcher:
         self._queued_bytes = 0
         self._in_flight: set[asyncio.Task[None]] = set()
         self._dispatch_due = False
+        self._bursts = Bursts()
         self._seconds_per_byte: float | None = None
 
     def submit(self, call: Call, joinable: bool) -> Awaitable[Tensors]:
@@ -81,26 +83,39 @@ class Batcher:
             )
             for start in range(0, rows, step)
         ]
-        return join_rows(await asyncio.gather(*answers))
+        try:
+            return join_rows(await asyncio.gather(*answers))
+        finally:
+            for answer in answers:  # once one slice has failed, the rest need not run
+                answer.cancel()
 
     def _enqueue(self, call: Call, kind: Hashable | None, size: int) -> asyncio.Future[Tensors]:
         answer = self._loop.create_future()
+        self._bursts.note_arrival(opens_batch=not self._queue)
         self._queue.append(_Item(call, kind, size, answer))
         self._queued_bytes += size
+        self._dispatch_soon()
+        return answer
+
+    def _dispatch_soon(self) -> None:
+        """After the calls that arrived in this turn of the loop have queued too."""
         if not self._dispatch_due:
-            # After the calls that arrived with this one have queued too.
             self._dispatch_due = True
             self._loop.call_soon(self._dispatch)
-        return answer
 
     def _dispatch(self) -> None:
         self._dispatch_due = False
         while self._queue and len(self._in_flight) < self._worker.lanes:
             waiting = self._cost(self._queued_bytes)
-            if self._in_flight and waiting < _WORTH_A_HOP_SECONDS:
-                return
+            if waiting < _WORTH_A_HOP_SECONDS:
+                if self._in_flight:
+                    return
+                if self._bursts.more_is_coming(len(self._queue)):
+                    self._dispatch_soon()
+                    return
             share = max(waiting / self._cores, _WORTH_A_HOP_SECONDS)
             if items := self._take(min(share, _LONGEST_BATCH_SECONDS)):
+                self._bursts.note_departure(len(items))
                 self._in_flight.add(asyncio.create_task(self._fly(items)))
 
     def _take(self, seconds: float) -> list[_Item]:
@@ -123,7 +138,7 @@ class Batcher:
                 _resolve(item, Internal("the server failed to run this call"))
         finally:
             self._in_flight.discard(asyncio.current_task())
-            self._dispatch()
+            self._dispatch_soon()
 
     async def _run(self, groups: list[list[_Item]]) -> None:
         """If a joined call fails, its members run alone, so each gets its own answer or error."""
