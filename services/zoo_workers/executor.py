@@ -25,7 +25,7 @@ class Executor:
     async def run(self, calls: list[Call], expected_seconds: float) -> Results:
         if expected_seconds < _INLINE_SECONDS and (results := self._run_compiled(calls)):
             return results
-        return await asyncio.get_running_loop().run_in_executor(self._threads, self._run, calls)
+        return await asyncio.get_running_loop().run_in_executor(self._threads, self.run_now, calls)
 
     async def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)
@@ -47,7 +47,8 @@ class Executor:
             outcomes.append(outputs)
         return Results(outcomes, time.perf_counter() - start)
 
-    def _run(self, calls: list[Call]) -> Results:
+    def run_now(self, calls: list[Call]) -> Results:
+        """In the calling thread."""
         start = time.perf_counter()
         return Results([self._attempt(call) for call in calls], time.perf_counter() - start)
 

@@ -6,6 +6,7 @@ import signal
 import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -15,6 +16,7 @@ from tests.support.servers import eventually, running, serve, zooserve
 from zoo_gateway.cache.private_redis import private_redis
 from zoo_workers.cluster.launcher import LocalRay
 from zooserve import Row
+from zooserve.errors import Unavailable
 
 FIVE_YEARS = Row({"YearsExperience": 5})
 
@@ -46,6 +48,21 @@ def test_however_it_ends_nothing_is_left(zoo, tmp_path, confined_ray, stop):
         assert "Traceback" not in server.output
         assert "INFO" not in server.output
     assert list(home.iterdir()) == []
+
+
+@pytest.mark.slow
+def test_a_killed_replica_is_replaced_and_called_again(zoo, confined_ray):
+    def answers():
+        with suppress(Unavailable):
+            return client.predict("salary", FIVE_YEARS).result
+
+    with serve(zoo, "--no-cache") as server:
+        client = server.wait_until_ready().client()
+        before = answers()
+        [replica] = [it for it in server.descendants() if "ServeReplica" in " ".join(it.cmdline())]
+        replica.kill()
+        assert eventually(answers) == before
+        assert [answers() for _ in range(5)] == [before] * 5
 
 
 @pytest.mark.slow

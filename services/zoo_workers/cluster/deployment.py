@@ -12,6 +12,7 @@ from ray.serve.handle import DeploymentHandle
 from zoo_workers.backend import Call, Results
 from zoo_workers.cluster.applications import DEPLOYMENT, RAY_FAULTS, ServeApplications
 from zoo_workers.cluster.blueprint import Blueprint
+from zoo_workers.cluster.direct import DirectLines, socket_path
 from zoo_workers.cluster.registry import Status
 from zooserve.errors import FailedPrecondition, ResourceExhausted, Unavailable
 
@@ -36,6 +37,7 @@ class Deployment:
         self._lanes_per_replica = 1
         self._status = Status("")
         self._handle: Any = None
+        self._direct: DirectLines | None = None
         self._unanswered: set[Any] = set()
 
     async def follow(self, status: Status) -> None:
@@ -60,15 +62,20 @@ class Deployment:
             if isinstance(error := answer.exception(), _LOST):
                 await self._raise_if_hopeless(overdue=False)
                 raise error
-            # One more than a replica has threads, so that a batch is on its way while they work.
-            self._lanes_per_replica = answer.result() + 1
+            threads = answer.result()
         except _LOST as error:
             raise _lost(error) from error
         finally:
             answer.cancel()
+        if self.blueprint.lone:
+            self._direct = DirectLines(socket_path(self.blueprint.key), threads)
+        # Through a handle, one more batch is on its way while the threads work.
+        self._lanes_per_replica = threads if self._direct else threads + 1
         self._count_lanes()
 
     async def run(self, calls: list[Call], expected_seconds: float) -> Results:
+        if self._direct and (answered := await self._direct.run(calls)):
+            return answered
         tries_left = self._tries
         while True:
             try:
@@ -80,6 +87,8 @@ class Deployment:
                     raise _lost(error) from error
 
     async def close(self) -> None:
+        if self._direct:
+            self._direct.close()
         await self._release(self)
         await self._abandon(self._handle)
 

@@ -7,6 +7,7 @@ from zoo_runtime.runner import Runner
 from zoo_workers.backend import Call, Results
 from zoo_workers.cluster.autoscaling import BusyMeter
 from zoo_workers.cluster.blueprint import Blueprint
+from zoo_workers.cluster.direct import answer_directly, socket_path
 from zoo_workers.cluster.preparation import find_here, warm_up
 from zoo_workers.executor import Executor
 from zooserve.errors import FailedPrecondition
@@ -25,7 +26,9 @@ class Replica:
         except OSError as error:
             raise FailedPrecondition(f"the node of its replica cannot read it: {error}") from error
         self._executor = Executor(Runner(servable if blueprint.lone else find_here(servable)))
-        if not blueprint.lone:
+        if blueprint.lone:
+            answer_directly(socket_path(blueprint.key), self._executor.run_now)
+        else:
             await warm_up(self._executor, servable)
         self._meter = BusyMeter(self._executor.lanes)
 
