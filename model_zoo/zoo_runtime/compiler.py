@@ -14,6 +14,7 @@ from zoo_runtime.checks import TOLERANCE, Check, largest_error
 from zoo_runtime.engines.litert import LiteRtEngine
 from zoo_runtime.engines.tensorflow import TensorFlowEngine
 from zoo_runtime.machine import processor
+from zoo_runtime.quantizing import quantize_wide_layers
 from zoo_store.manifest import CompiledCopy, Precision
 from zooserve.errors import InvalidInput
 from zooserve.tensors import Tensors, take_rows
@@ -66,6 +67,9 @@ class Compiler:
         )
 
     def _convert(self, signature: str, precision: Precision) -> bytes:
+        ops = self._reference.meta_graph.meta_info_def.stripped_op_list.op
+        if precision == "int8" and any(op.name == "Conv2D" for op in ops):
+            return quantize_wide_layers(self._convert(signature, "float32"))
         try:
             with contextlib.redirect_stdout(io.StringIO()):
                 converter = tf.lite.TFLiteConverter.from_saved_model(
@@ -75,9 +79,9 @@ class Compiler:
                     converter.optimizations = [tf.lite.Optimize.DEFAULT]
                 return bytes(converter.convert())
         except Exception as error:  # the converter raises whatever its passes do
-            ops = sorted(set(re.findall(r"'tf\.(\w+)' op is neither", str(error))))
+            lacking = sorted(set(re.findall(r"'tf\.(\w+)' op is neither", str(error))))
             first_line = str(error).strip().partition("\n")[0][:200]
-            cause = f"it cannot express {', '.join(ops)}" if ops else first_line
+            cause = f"it cannot express {', '.join(lacking)}" if lacking else first_line
             raise NotCompiled(f"the LiteRT converter refused it: {cause}") from error
 
 

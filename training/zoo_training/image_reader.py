@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -69,14 +70,13 @@ class ImageReader:
         for target in np.setdiff1d(range(len(self._labels)), train.targets):
             raise InvalidInput(f"no training image of class '{self._labels[target]}' can be read")
 
+    def accuracy(self, predictor: Predictor, files: Sequence[LabelledFile], part: str) -> float:
+        answers = self.read(files, partial(_classify, predictor), part)
+        return float(np.mean([found.argmax() == file.target for file, found in answers]))
+
     def assess(self, predictor: Predictor, files: Sequence[LabelledFile]) -> Assessment:
-        """Score a model on the files' own bytes, as a client would send them."""
-
-        def classify(data: bytes) -> Array:
-            probabilities: Array = predictor.predict({IMAGE: strings([data])})[PROBABILITIES][0]
-            return probabilities
-
-        read, probabilities = zip(*self.read(files, classify, "test"), strict=True)
+        answers = self.read(files, partial(_classify, predictor), "test")
+        read, probabilities = zip(*answers, strict=True)
         assessment = assess_classifier(
             self._labels,
             np.array([file.target for file in read]),
@@ -97,6 +97,12 @@ class ImageReader:
         ]
         text = f"Files that could not be read: {len(self.skipped)}."
         return [Section(title="Skipped files", text=text, table=[("File", "Reason"), *listed])]
+
+
+def _classify(predictor: Predictor, data: bytes) -> Array:
+    """From the file's own bytes, as a client would send them."""
+    probabilities: Array = predictor.predict({IMAGE: strings([data])})[PROBABILITIES][0]
+    return probabilities
 
 
 def _contents(path: Path) -> bytes:

@@ -55,6 +55,9 @@ class CatDog(Job[ImageFolders]):
             scored = reader.assess(predictor, data.test)
             return Assessment(scored.metrics, [fitted.learning_curves(), *scored.sections])
 
+        def validate(predictor: Predictor) -> float:
+            return reader.accuracy(predictor, data.validation, "validation")
+
         recipe = Recipe(
             architecture=options.architecture,
             preprocessing=architecture.step,
@@ -62,9 +65,8 @@ class CatDog(Job[ImageFolders]):
             weights=weights,
         )
         files = f"{len(data.train)} train, {len(data.validation)} validation, {len(data.test)} test"
-        return Trained(
-            recipe=recipe, assess=assess, provenance={"files": files} | fitted.provenance
-        )
+        provenance = {"files": files} | fitted.provenance
+        return Trained(recipe=recipe, assess=assess, validate=validate, provenance=provenance)
 
     def build(self, recipe: Recipe) -> Graph:
         architecture = ARCHITECTURES[recipe.architecture]
