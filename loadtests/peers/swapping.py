@@ -14,7 +14,7 @@ from zoo_store.zoo import Zoo
 from zooserve import Client
 
 _SWAPS = 10
-_TIMED_SWAPS = 4
+_TIMED_SWAPS = 7
 # About as long as a swap takes from its folder's arrival to the old version's end.
 _WINDOW_SECONDS = 4
 _EXIT_SECONDS = 3

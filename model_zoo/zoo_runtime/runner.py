@@ -1,5 +1,6 @@
 """Runs a version's signatures, each on the engine chosen for it."""
 
+import functools
 import threading
 from collections.abc import Callable
 from typing import Protocol
@@ -51,8 +52,9 @@ class Runner:
         self._start_tensorflow = start_tensorflow
         self._starting = threading.Lock()
         self._reference: Reference | None = None
+        open_copy = functools.cache(LiteRtEngine)  # signatures with one graph share a copy
         self._copies = {
-            name: LiteRtEngine(
+            name: open_copy(
                 servable.extras / copy.file, None if served.traits.not_batched else copy.block_rows
             )
             for name, served in servable.manifest.signatures.items()

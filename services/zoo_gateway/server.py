@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import sys
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from typing import NamedTuple
@@ -21,6 +22,9 @@ from zoo_workers.steward import Steward
 
 # Calls in flight keep thousands of objects alive, which the default of 700 would scan endlessly.
 _YOUNG_OBJECTS = 50_000
+# The loop gives up the GIL several times a call, and by default waits 5 ms each time for a thread
+# that is loading a model to hand it back.
+_GIL_TURN_SECONDS = 0.0001
 
 
 class Addresses(NamedTuple):
@@ -57,6 +61,7 @@ async def follow_models(gateway: Gateway) -> AsyncIterator[None]:
         await settling
     finally:
         settling.cancel()
+    sys.setswitchinterval(_GIL_TURN_SECONDS)
     gc.freeze()
     gc.set_threshold(_YOUNG_OBJECTS)
     gateway.catalog.started = True

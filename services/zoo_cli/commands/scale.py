@@ -33,6 +33,6 @@ def command(model: str, location: str | None, reset: bool, **choices: Any) -> No
     zoo.version(model)
     scaling = (zoo.steer(model, change) if given or reset else zoo.routing(model)).scaling
     click.echo(
-        f"{model}: from {scaling.min_replicas} to {scaling.max_replicas or 'as many as fit'} "
-        f"replicas, each reserving {scaling.cpus:g} CPUs and {scaling.gpus:g} GPUs"
+        f"{model}: --min {scaling.min_replicas}, --max {scaling.max_replicas or 'automatic'}, "
+        f"--cpus {scaling.cpus:g}, --gpus {scaling.gpus:g}"
     )
