@@ -7,12 +7,13 @@ import time
 from collections.abc import Awaitable, Callable, Coroutine, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Generic, NamedTuple, Protocol, TypeVar, cast
+from typing import Generic, Protocol, TypeVar, cast
 
 from zoo_store.routing import Routing
 from zoo_store.version import Version
 from zoo_workers.desired import Desired
-from zoo_workers.planner import Candidate, Plan, State, plan
+from zoo_workers.planner import Candidate, Plan, State
+from zoo_workers.survey import take_survey
 from zooserve.errors import Internal, Unavailable, ZooserveError
 
 _LONGEST_DOUBLING = 10
@@ -138,7 +139,7 @@ class Reconciler(Generic[Loaded]):
             refused = {name: self._unforced_failures(name) for name in self._records}
             try:
                 self.desired, plans, troubles = await asyncio.to_thread(
-                    self._plan_all, states, refused
+                    take_survey, self._source, states, refused
                 )
             except (OSError, ZooserveError) as error:
                 self._complain(f"Cannot read the models, so nothing changes: {error}")
@@ -173,22 +174,6 @@ class Reconciler(Generic[Loaded]):
 
     def _unforced_failures(self, model: str) -> set[Candidate]:
         return {key for key, it in self._records[model].items() if it.error and not it.forced}
-
-    def _plan_all(
-        self, states: dict[str, dict[Candidate, State]], refused: dict[str, set[Candidate]]
-    ) -> "_Survey":
-        survey = _Survey(self._source(), {}, [])
-        gone = {name: Desired("", list) for name in states.keys() - survey.desired.keys()}
-        for name, wish in (gone | dict(survey.desired)).items():
-            # A version that has been forced since it was turned away gets another try.
-            forgiven = {it for it in refused.get(name, ()) if it.number in wish.routing.approved}
-            known = {key: it for key, it in states.get(name, {}).items() if key not in forgiven}
-            try:
-                survey.plans[name] = _plan_one(wish, known)
-            except (OSError, ZooserveError) as error:
-                # A folder that has vanished or cannot be read says nothing about what should serve.
-                survey.troubles.append(f"{name} stays as it is: {error}")
-        return survey
 
     async def _bring_up(self, record: Record[Loaded]) -> None:
         model = record.version.model
@@ -239,18 +224,3 @@ class Reconciler(Generic[Loaded]):
         if complaint and complaint != self._complaint:
             logger.warning("%s", complaint)
         self._complaint = complaint
-
-
-class _Survey(NamedTuple):
-    desired: Mapping[str, Desired]
-    plans: dict[str, tuple[Plan, dict[int, Version]]]
-    troubles: list[str]
-
-
-def _plan_one(wish: Desired, states: dict[Candidate, State]) -> tuple[Plan, dict[int, Version]]:
-    versions = {version.number: version for version in wish.versions()}
-
-    def identify(number: int) -> Candidate:
-        return Candidate(number, hash((versions[number].stamp(), wish.routing.scaling)))
-
-    return plan(versions, identify, wish.policy, states), versions

@@ -22,7 +22,7 @@ def command(model: str, inputs: tuple[str, ...], address: str, as_json: bool) ->
     zooserve predict salary people.csv
     zooserve predict my-model inputs.npz
     """
-    from zoo_cli.answers import ask
+    from zoo_cli.asking import ask
     from zoo_cli.terminal import print_table
     from zooserve import Client
 
