@@ -13,7 +13,7 @@ import threading
 from collections.abc import Mapping
 from contextlib import suppress
 from multiprocessing.connection import Connection
-from typing import Any, Self
+from typing import Any, Self, TextIO
 
 from zooserve.errors import Internal, Unavailable, ZooserveError
 
@@ -32,7 +32,12 @@ class Child:
     """
 
     def __init__(
-        self, target: str, *args: Any, lanes: int = 1, env: Mapping[str, str] | None = None
+        self,
+        target: str,
+        *args: Any,
+        lanes: int = 1,
+        env: Mapping[str, str] | None = None,
+        stderr: TextIO | None = None,
     ) -> None:
         ours, theirs = zip(*(socket.socketpair() for _ in range(lanes)), strict=True)
         descriptors = [end.fileno() for end in theirs]
@@ -41,6 +46,7 @@ class Child:
             stdin=subprocess.PIPE,  # never written: its closing tells the child to exit
             pass_fds=descriptors,
             env=env,
+            stderr=stderr,
             start_new_session=True,  # Ctrl-C is for the parent, which stops things in order
         )
         for end in theirs:

@@ -1,12 +1,15 @@
 """Builds the starter models in a child process, saying how it goes."""
 
+import sys
 import time
+from types import ModuleType
 
 import click
 
+from zoo_cli.terminal import quieten_libraries
 from zoo_runtime.child import Child
 from zoo_store.zoo import BaseZoo
-from zoo_training.starters import missing_starters
+from zoo_training import starters
 from zooserve.errors import Unavailable
 
 _DOWNLOADS = {
@@ -17,8 +20,8 @@ _DOWNLOADS = {
 
 def build_starters(zoo: BaseZoo) -> None:
     """Build all that can be built, and then raise `Unavailable` if any could not."""
-    missing, failed = missing_starters(zoo), []
-    with Child("zoo_training.starters") as builder:
+    missing, failed = starters.missing_starters(zoo), []
+    with Child(f"{__name__}:_builder", stderr=sys.stderr) as builder:
         for place, name in enumerate(missing, 1):
             click.echo(f"[{place}/{len(missing)}] Building {name}{_DOWNLOADS.get(name, '')}")
             start = time.monotonic()
@@ -34,3 +37,9 @@ def build_starters(zoo: BaseZoo) -> None:
             f"the zoo still lacks {' and '.join(failed)}; "
             "run this again when Hugging Face is in reach"
         )
+
+
+def _builder() -> ModuleType:
+    """In the child, which shares the terminal so that downloads show their progress."""
+    quieten_libraries()
+    return starters
