@@ -30,6 +30,7 @@ def run_import(path, zoo, *options):
 
 @pytest.fixture
 def zoo(tmp_path):
+    (tmp_path / "zoo").mkdir()
     return Zoo(tmp_path / "zoo")
 
 

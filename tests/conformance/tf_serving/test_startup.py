@@ -60,7 +60,7 @@ def test_a_model_that_will_not_load_exits_255_after_its_retries(tmp_path):
     (tmp_path / "1").mkdir()
     retries = ("--max_num_load_retries=2", "--load_retry_interval_micros=1000")
     output = failure(f"--model_base_path={tmp_path}", *retries)
-    assert output.count("default:1 failed to load") == 3
+    assert output.count("default:1 will not serve") == 3
 
 
 @pytest.mark.slow
