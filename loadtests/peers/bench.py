@@ -10,6 +10,7 @@ import sys
 import tempfile
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +23,8 @@ from zooserve.tensors import DEFAULT_SIGNATURE
 
 _ROUNDS = 3
 _SECONDS = 5
+
+Start = Callable[[Path], AbstractContextManager[servers.Server]]
 
 
 def compare(title: str, contenders: Mapping[str, Callable[[], float]]) -> None:
@@ -36,33 +39,41 @@ def compare(title: str, contenders: Mapping[str, Callable[[], float]]) -> None:
         print(f"  {name:<38}{median:>10,.1f}  {spread:<26}{median / baseline:.2f}x", flush=True)
 
 
-def rate(server: servers.Server, call: Call) -> Callable[[], float]:
-    return lambda: calls_per_second(server.grpc, call, _SECONDS)
+def rate(start: Start, zoo: Path, call: Call) -> Callable[[], float]:
+    """Each measurement has a server of its own, since even an idle Ray takes processor time."""
+
+    def measure() -> float:
+        with start(zoo) as server:
+            return calls_per_second(server.grpc, call, _SECONDS)
+
+    return measure
+
+
+def ours(*options: str) -> Start:
+    return lambda zoo: servers.zooserve(zoo, *options)
 
 
 def throughput(zoo: Zoo, data: Path) -> None:
+    starts: dict[str, Start] = {
+        "zooserve": ours("--no-cache"),
+        "zooserve --edge": ours("--no-cache", "--edge"),
+        "stock Ray Serve, two replicas": partial(servers.stock_ray_serve, replicas=2),
+        "stock Ray Serve, one replica": servers.stock_ray_serve,
+    }
     for call in (calls.mnist(zoo), calls.cat_dog(data)):
-        with (
-            tempfile.TemporaryDirectory() as alone,
-            servers.zooserve(zoo.root, "--no-cache") as ours,
-            servers.zooserve(zoo.root, "--no-cache", "--edge") as edge,
-        ):
-            Path(alone, call.model).symlink_to(zoo.root / call.model)
-            with (
-                servers.stock_ray_serve(Path(alone), replicas=2) as double,
-                servers.stock_ray_serve(Path(alone)) as single,
-            ):
-                contenders = {"zooserve": rate(ours, call), "zooserve --edge": rate(edge, call)}
-                if call.model == "mnist":
-                    predict = calls.through_tf_serving(zoo, "mnist", calls.digit_pixels(1))
-                    contenders["zooserve, TF Serving's Predict"] = rate(ours, predict)
-                contenders["stock Ray Serve, two replicas"] = rate(double, call)
-                contenders["stock Ray Serve, one replica"] = rate(single, call)
-                compare(f"{call.model}: calls/s", contenders)
+        with tempfile.TemporaryDirectory() as scratch:
+            alone = Path(scratch)
+            (alone / call.model).symlink_to(zoo.root / call.model)
+            contenders = {name: rate(start, alone, call) for name, start in starts.items()}
+            if call.model == "mnist":
+                predict = calls.through_tf_serving(zoo, "mnist", calls.digit_pixels(1))
+                extra = rate(starts["zooserve"], alone, predict)
+                contenders = {"zooserve, TF Serving's Predict": extra} | contenders
+            compare(f"{call.model}: calls/s", contenders)
 
 
 def readiness(zoo: Zoo, _: Path) -> None:
-    def seconds(start: Callable[[Path], AbstractContextManager[servers.Server]]) -> float:
+    def seconds(start: Start) -> float:
         with start(zoo.root) as server:
             return server.seconds_to_ready
 
@@ -70,7 +81,7 @@ def readiness(zoo: Zoo, _: Path) -> None:
         "Four models: seconds until ready",
         {
             "zooserve": lambda: seconds(servers.zooserve),
-            "zooserve --edge": lambda: seconds(lambda path: servers.zooserve(path, "--edge")),
+            "zooserve --edge": lambda: seconds(ours("--edge")),
             "stock Ray Serve": lambda: seconds(servers.stock_ray_serve),
         },
     )
@@ -83,12 +94,13 @@ def imported(_: Zoo, __: Path) -> None:
     [name] = manifest.signatures[DEFAULT_SIGNATURE].signature.inputs
     photo = np.random.default_rng(0).random((1, 224, 224, 3), dtype=np.float32) * 255
     call = calls.through_tf_serving(zoo, "mobilenet", {name: photo})
-    with (
-        servers.zooserve(zoo.root, "--no-cache", "--edge") as compiled,
-        servers.zooserve(zoo.root, "--no-cache", "--edge", "--no-compile") as plain,
-    ):
-        contenders = {"compiled": rate(compiled, call), "--no-compile": rate(plain, call)}
-        compare("An imported MobileNetV3-Large, through TF Serving's Predict: calls/s", contenders)
+    compare(
+        "An imported MobileNetV3-Large, through TF Serving's Predict: calls/s",
+        {
+            "compiled": rate(ours("--no-cache", "--edge"), zoo.root, call),
+            "--no-compile": rate(ours("--no-cache", "--edge", "--no-compile"), zoo.root, call),
+        },
+    )
 
 
 def batch(zoo: Zoo, _: Path) -> None:
