@@ -9,7 +9,9 @@ import grpc
 from google.protobuf import message_factory
 from google.protobuf.message import DecodeError
 
+from zoo_gateway.access import require_admin
 from zoo_gateway.gateway import Gateway, public_error
+from zoo_gateway.settings import Settings
 from zooserve.descriptors import Message
 from zooserve.errors import InvalidInput, ZooserveError
 
@@ -31,6 +33,11 @@ class Method(NamedTuple):
     handle: Handler
     model: Callable[[Message], str] | None = None
     on_error: Callable[[Message, ZooserveError], Message] | None = None
+
+
+def require_admin_caller(settings: Settings, context: Context) -> None:
+    metadata = dict(iter(context.invocation_metadata() or ()))
+    require_admin(settings, context.peer(), metadata.get("authorization"))
 
 
 def service_handlers(

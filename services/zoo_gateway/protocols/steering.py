@@ -2,9 +2,8 @@
 
 import asyncio
 
-from zoo_gateway.access import require_admin
 from zoo_gateway.gateway import Gateway
-from zoo_gateway.protocols.rpc import Context, Method
+from zoo_gateway.protocols.rpc import Context, Method, require_admin_caller
 from zoo_store import steering
 from zoo_store.zoo import BaseZoo
 from zooserve.errors import FailedPrecondition
@@ -46,8 +45,7 @@ class SteeringService:
         return pb.SteerResponse(outcome=outcome)
 
     def _zoo(self, context: Context) -> BaseZoo:
-        metadata = dict(iter(context.invocation_metadata() or ()))
-        require_admin(self._gateway.settings, context.peer(), metadata.get("authorization"))
+        require_admin_caller(self._gateway.settings, context)
         if self._catalog.steward is None:
             raise FailedPrecondition("this server follows a model config, and not a zoo")
         return self._catalog.steward.zoo

@@ -1,10 +1,9 @@
 """TensorFlow Serving's `PredictionService` and `ModelService`."""
 
-from zoo_gateway.access import require_admin
 from zoo_gateway.endpoint import NOT_CACHED
 from zoo_gateway.gateway import Gateway
 from zoo_gateway.loaded import LoadedVersion
-from zoo_gateway.protocols.rpc import CACHE_KEY, Context, Method
+from zoo_gateway.protocols.rpc import CACHE_KEY, Context, Method, require_admin_caller
 from zoo_gateway.protocols.tfserving import inference, status
 from zooserve.descriptors import POOL, Message
 from zooserve.errors import FailedPrecondition, InvalidInput
@@ -74,8 +73,7 @@ class TfServingServices:
         return status.model_status(self._catalog, spec.name, number)
 
     async def _reload(self, request: Message, context: Context) -> Message:
-        metadata = dict(iter(context.invocation_metadata() or ()))
-        require_admin(self._settings, context.peer(), metadata.get("authorization"))
+        require_admin_caller(self._settings, context)
         if self._gateway.reload is None:
             raise FailedPrecondition(
                 "this server follows its zoo; `zooserve tf-serving` takes a model config"
