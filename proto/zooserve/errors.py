@@ -41,6 +41,12 @@ class PermissionDenied(ZooserveError):
     status = "PERMISSION_DENIED"
 
 
+class Unauthenticated(ZooserveError):
+    """The call needs a key, and has none that the server knows."""
+
+    status = "UNAUTHENTICATED"
+
+
 class Unimplemented(ZooserveError):
     """The protocol allows the request, but this server cannot carry it out."""
 

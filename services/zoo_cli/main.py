@@ -21,6 +21,9 @@ COMMANDS = {
     "rollback": "rollback",
     "scale": "scale",
     "loadtest": "loadtest",
+    "bundle": "bundle",
+    "compare": "compare",
+    "ray": "ray_node",
     "tf-serving": "tf_serving",
 }
 

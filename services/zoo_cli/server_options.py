@@ -24,6 +24,9 @@ _SHARED = (
     ),
     server_option("--ray-address", metavar="HOST:PORT", help="Join this Ray cluster."),
     server_option("--redis", metavar="URL", help="Cache in this Redis, after memory."),
+    server_option(
+        "--always-redis", is_flag=True, help="Ask Redis even for models that are quicker than it."
+    ),
     server_option("--no-cache", is_flag=True, help="Compute every answer."),
     server_option(
         "--cache-mb",
@@ -44,6 +47,32 @@ _SHARED = (
         default=MAX_MESSAGE_BYTES // _MEBIBYTE,
         help="The largest request.",
     ),
+    server_option(
+        "--max-queued-calls",
+        type=click.IntRange(min=1),
+        default=ModelSettings.max_queued_calls,
+        help="The most calls that wait for one model.",
+    ),
+    server_option(
+        "--max-queued-mb",
+        type=click.IntRange(min=1),
+        default=ModelSettings.max_queued_bytes // _MEBIBYTE,
+        help="The most input that waits for one model.",
+    ),
+    server_option(
+        "--engine-timeout",
+        metavar="SECONDS",
+        type=click.FloatRange(0, min_open=True),
+        default=Settings.engine_timeout_seconds,
+        help="Restart an engine that spends longer on one batch.",
+    ),
+    server_option(
+        "--drain-delay",
+        metavar="SECONDS",
+        type=click.FloatRange(0),
+        default=Settings.drain_delay_seconds,
+        help="When told to stop, keep taking calls this long while not ready.",
+    ),
 )
 
 
@@ -57,13 +86,20 @@ def shared_settings(options: dict[str, Any], private_redis: bool) -> Settings:
     cache = CacheSettings(
         redis_url=options["redis"],
         private_redis=private_redis,
+        always_redis=options["always_redis"],
         memory_bytes=options["cache_mb"] * _MEBIBYTE,
         ttl_seconds=options["cache_seconds"],
     )
     return Settings(
         host=options["host"],
         cache=None if options["no_cache"] else cache,
-        models=ModelSettings(compile=not options["no_compile"]),
+        models=ModelSettings(
+            compile=not options["no_compile"],
+            max_queued_calls=options["max_queued_calls"],
+            max_queued_bytes=options["max_queued_mb"] * _MEBIBYTE,
+        ),
+        drain_delay_seconds=options["drain_delay"],
+        engine_timeout_seconds=options["engine_timeout"],
         max_message_bytes=options["max_message_mb"] * _MEBIBYTE,
         admin_key=options["admin_key"],
     )

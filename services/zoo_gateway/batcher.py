@@ -9,12 +9,13 @@ import math
 import sys
 from collections import deque
 from collections.abc import Awaitable, Callable, Hashable
-from typing import NamedTuple
 
 from zoo_gateway.bursts import Bursts
+from zoo_gateway.courier import Courier
+from zoo_gateway.joining import Item, group, resolve
 from zoo_runtime.machine import core_count
-from zoo_workers.backend import Call, Worker
-from zooserve.errors import Internal, Unavailable, ZooserveError
+from zoo_workers.backend import Call
+from zooserve.errors import Internal
 from zooserve.tensors import Tensors, join_rows, row_count, take_rows
 
 # Queued work that is worth a hop of its own, rather than waiting for the batch in flight.
@@ -26,26 +27,18 @@ _NEWEST_WEIGHT = 0.3
 logger = logging.getLogger(__name__)
 
 
-class _Item(NamedTuple):
-    call: Call
-    # Items of one kind can be joined; an item of no kind runs alone.
-    kind: Hashable | None
-    size: int
-    answer: asyncio.Future[Tensors]
-
-
 class Batcher:
     """Feeds one signature of one worker. `on_run` is told each batch's calls and engine time."""
 
     def __init__(
-        self, worker: Worker, on_run: Callable[[int, float], None], max_rows: int | None = None
+        self, courier: Courier, on_run: Callable[[int, float], None], max_rows: int | None = None
     ) -> None:
         self._max_rows = max_rows or sys.maxsize
-        self._worker = worker
+        self._courier = courier
         self._on_run = on_run
         self._loop = asyncio.get_running_loop()
         self._cores = core_count()
-        self._queue: deque[_Item] = deque()
+        self._queue: deque[Item] = deque()
         self._queued_bytes = 0
         self._in_flight: set[asyncio.Task[None]] = set()
         self._dispatch_due = False
@@ -92,7 +85,7 @@ class Batcher:
     def _enqueue(self, call: Call, kind: Hashable | None, size: int) -> asyncio.Future[Tensors]:
         answer = self._loop.create_future()
         self._bursts.note_arrival(opens_batch=not self._queue)
-        self._queue.append(_Item(call, kind, size, answer))
+        self._queue.append(Item(call, kind, size, answer))
         self._queued_bytes += size
         self._dispatch_soon()
         return answer
@@ -105,7 +98,7 @@ class Batcher:
 
     def _dispatch(self) -> None:
         self._dispatch_due = False
-        while self._queue and len(self._in_flight) < self._worker.lanes:
+        while self._queue and len(self._in_flight) < self._courier.worker.lanes:
             waiting = self._cost(self._queued_bytes)
             if waiting < _WORTH_A_HOP_SECONDS:
                 if self._in_flight:
@@ -118,7 +111,7 @@ class Batcher:
                 self._bursts.note_departure(len(items))
                 self._in_flight.add(asyncio.create_task(self._fly(items)))
 
-    def _take(self, seconds: float) -> list[_Item]:
+    def _take(self, seconds: float) -> list[Item]:
         room = min(seconds / self._cost(1), _LARGEST_BATCH_BYTES)
         items = []
         while self._queue and room > 0:
@@ -129,79 +122,23 @@ class Batcher:
                 room -= item.size
         return items
 
-    async def _fly(self, items: list[_Item]) -> None:
+    async def _fly(self, items: list[Item]) -> None:
         try:
-            await self._run(_group(items, self._max_rows))
+            size = sum(item.size for item in items)
+            groups = group(items, self._max_rows)
+            if (seconds := await self._courier.deliver(groups, self._cost(size))) is not None:
+                self._on_run(len(items), seconds)
+                self._learn(seconds / size)
         except Exception:  # a fault of ours must not leave callers waiting for ever
             logger.exception("A batch failed")
             for item in items:
-                _resolve(item, Internal("the server failed to run this call"))
+                resolve(item, Internal("the server failed to run this call"))
         finally:
             self._in_flight.discard(asyncio.current_task())
             self._dispatch_soon()
-
-    async def _run(self, groups: list[list[_Item]]) -> None:
-        """If a joined call fails, its members run alone, so each gets its own answer or error."""
-        size = sum(item.size for group in groups for item in group)
-        try:
-            outcomes, seconds = await self._worker.run(list(map(_join, groups)), self._cost(size))
-        except Unavailable as error:
-            outcomes = [error] * len(groups)
-        else:
-            self._on_run(sum(map(len, groups)), seconds)
-            if not any(isinstance(outcome, ZooserveError) for outcome in outcomes):
-                self._learn(seconds / size)
-        alone: list[list[_Item]] = []
-        for group, outcome in zip(groups, outcomes, strict=True):
-            if len(group) == 1:
-                _resolve(group[0], outcome)
-            elif isinstance(outcome, ZooserveError):
-                alone += ([item] for item in group)
-            else:
-                _share_out(group, outcome)
-        if alone:
-            await self._run(alone)
 
     def _learn(self, measured: float) -> None:
         known = self._seconds_per_byte or measured
         # A first run includes setting up, so a much quicker one is believed at once.
         blended = known + _NEWEST_WEIGHT * (measured - known)
         self._seconds_per_byte = max(min(blended, 4 * measured), 1e-15)
-
-
-def _group(items: list[_Item], max_rows: int) -> list[list[_Item]]:
-    groups: list[list[_Item]] = []
-    filling: dict[Hashable, tuple[list[_Item], int]] = {}
-    for item in items:
-        if item.kind is None:
-            groups.append([item])
-            continue
-        key, rows = (item.kind, item.call.outputs), row_count(item.call.inputs)
-        group, room = filling.get(key, ([], 0))
-        if rows > room:
-            groups.append(group := [])
-            room = max_rows
-        group.append(item)
-        filling[key] = group, room - rows
-    return groups
-
-
-def _join(group: list[_Item]) -> Call:
-    return group[0].call._replace(inputs=join_rows([item.call.inputs for item in group]))
-
-
-def _share_out(group: list[_Item], outputs: Tensors) -> None:
-    start = 0
-    for item in group:
-        stop = start + row_count(item.call.inputs)
-        _resolve(item, take_rows(outputs, start, stop))
-        start = stop
-
-
-def _resolve(item: _Item, outcome: Tensors | ZooserveError) -> None:
-    if item.answer.done():
-        return
-    if isinstance(outcome, ZooserveError):
-        item.answer.set_exception(outcome)
-    else:
-        item.answer.set_result(outcome)

@@ -30,6 +30,9 @@ class Reply(NamedTuple):
 class Endpoint:
     """One signature of one loaded version."""
 
+    # In a cascade, `edge` or `cloud`: what a reply says of who answered.
+    site = ""
+
     def __init__(self, servable: Servable, name: str, batcher: Batcher) -> None:
         served = servable.manifest.signatures[name]
         self.model = servable.version.model

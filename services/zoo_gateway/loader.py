@@ -8,6 +8,7 @@ from contextlib import AsyncExitStack
 from zoo_gateway import gate
 from zoo_gateway.batcher import Batcher
 from zoo_gateway.cache.tiered import Cache
+from zoo_gateway.courier import Courier
 from zoo_gateway.endpoint import Endpoint, RawEndpoint
 from zoo_gateway.loaded import LoadedVersion
 from zoo_gateway.metrics import Metrics
@@ -95,8 +96,10 @@ class Loader:
     ) -> dict[str, Endpoint]:
         on_run = functools.partial(self._metrics.count_batch, servable.version.model)
         batchers = {
-            name: Batcher(worker, on_run, self._settings.max_batch_rows)
-            for name in servable.manifest.signatures
+            name: Batcher(
+                Courier(worker, not served.traits.not_cached), on_run, self._settings.max_batch_rows
+            )
+            for name, served in servable.manifest.signatures.items()
         }
         endpoints = {name: Endpoint(servable, name, it) for name, it in batchers.items()}
         if pipeline:

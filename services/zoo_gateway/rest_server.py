@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager, contextmanager
 
 import uvicorn
 
+from zoo_gateway.console import console_routes
 from zoo_gateway.gateway import Gateway
 from zoo_gateway.ports import DRAIN_SECONDS, claim_port, join_address
 from zoo_gateway.protocols.http import Application
@@ -37,6 +38,7 @@ async def serve_rest(gateway: Gateway, settings: RestSettings) -> AsyncIterator[
         *UploadRoutes(catalog),
         *OpenInferenceRoutes(OpenInference(catalog)),
         *OperationsRoutes(gateway, settings.metrics_path),
+        *console_routes(gateway),
     ]
     routes.append(openapi_route(routes))
     config = uvicorn.Config(

@@ -8,6 +8,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from typing import NamedTuple
 
 from zoo_gateway.cache.opening import open_cache
+from zoo_gateway.cascade import open_cascade
 from zoo_gateway.catalog import Catalog
 from zoo_gateway.gateway import Gateway
 from zoo_gateway.grpc_server import serve_grpc
@@ -48,7 +49,12 @@ async def open_gateway(
         loader = Loader(backend, cache, metrics, settings.models, steward)
         reconciler = Reconciler(source, loader.load, timing)
         stack.push_async_callback(reconciler.close)
-        yield Gateway(Catalog(reconciler, steward), metrics, settings, backend, tiers)
+        if settings.cloud:
+            cascade = open_cascade(settings.cloud, reconciler, steward)
+            catalog = await stack.enter_async_context(cascade)
+        else:
+            catalog = Catalog(reconciler, steward)
+        yield Gateway(catalog, metrics, settings, backend, tiers)
 
 
 @asynccontextmanager

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from zooserve import defaults
 from zooserve.limits import MAX_MESSAGE_BYTES
@@ -13,6 +14,8 @@ class CacheSettings:
 
     redis_url: str | None = None
     private_redis: bool = True
+    # Even for a model that answers sooner than Redis does.
+    always_redis: bool = False
     memory_bytes: int = 64 << 20
     ttl_seconds: float = 3600
 
@@ -54,6 +57,19 @@ class ModelSettings:
     warmup_iterations: int = 1
     check_method_names: bool = False
     max_batch_rows: int | None = None
+    # For each model: the most calls, and bytes of input, that may wait or run at once.
+    max_queued_calls: int = 1024
+    max_queued_bytes: int = 256 << 20
+
+
+@dataclass(frozen=True, kw_only=True)
+class CloudSettings:
+    """The gateway that an edge server asks when it is unsure. `authority` turns TLS on."""
+
+    address: str
+    key: str | None = field(default=None, repr=False)
+    authority: Path | None = None
+    timeout_seconds: float = 2.0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,5 +79,10 @@ class Settings:
     rest: RestSettings | None = RestSettings()
     cache: CacheSettings | None = CacheSettings()
     models: ModelSettings = ModelSettings()
+    cloud: CloudSettings | None = None
+    # How long a server that is told to stop still takes calls, while saying that it is not ready.
+    drain_delay_seconds: float = 0
+    # An engine that spends longer on one batch is taken to hang.
+    engine_timeout_seconds: float = 60
     max_message_bytes: int = MAX_MESSAGE_BYTES
     admin_key: str | None = field(default=None, repr=False)

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from zoo_gateway.batcher import Batcher
+from zoo_gateway.courier import Courier
 from zoo_workers.backend import Call, Results
 from zooserve.errors import Internal, InvalidInput, Unavailable
 
@@ -31,7 +32,7 @@ class Doubler:
 
 
 async def warmed(worker, max_rows=None):
-    batcher = Batcher(worker, lambda *_: None, max_rows)
+    batcher = Batcher(Courier(worker, True), lambda *_: None, max_rows)
     await ask(batcher, np.ones((1, 100)))
     worker.hops.clear()
     return batcher

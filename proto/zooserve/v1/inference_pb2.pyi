@@ -198,6 +198,7 @@ class PredictResponse(_message.Message):
     PREDICTION_FIELD_NUMBER: _builtins.int
     TENSORS_FIELD_NUMBER: _builtins.int
     ERROR_FIELD_NUMBER: _builtins.int
+    ANSWERED_BY_FIELD_NUMBER: _builtins.int
     model: _builtins.str
     version: _builtins.int
     id: _builtins.str
@@ -209,6 +210,8 @@ class PredictResponse(_message.Message):
     """What the caller should know about the answer, such as that it is extrapolated."""
     score: _builtins.float
     prediction: _builtins.float
+    answered_by: _builtins.str
+    """`edge` or `cloud` from a server that has a cloud to ask; else empty."""
     @_builtins.property
     def classification(self) -> Global___Classification: ...
     @_builtins.property
@@ -228,10 +231,11 @@ class PredictResponse(_message.Message):
         prediction: _builtins.float = ...,
         tensors: Global___TensorOutputs | None = ...,
         error: Global___Error | None = ...,
+        answered_by: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["classification", b"classification", "error", b"error", "prediction", b"prediction", "result", b"result", "score", b"score", "tensors", b"tensors"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cache", b"cache", "classification", b"classification", "error", b"error", "id", b"id", "model", b"model", "note", b"note", "prediction", b"prediction", "result", b"result", "score", b"score", "tensors", b"tensors", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answered_by", b"answered_by", "cache", b"cache", "classification", b"classification", "error", b"error", "id", b"id", "model", b"model", "note", b"note", "prediction", b"prediction", "result", b"result", "score", b"score", "tensors", b"tensors", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_result: _TypeAlias = _typing.Literal["classification", "score", "prediction", "tensors", "error"]  # noqa: Y015
     _WhichOneofArgType_result: _TypeAlias = _typing.Literal["result", b"result"]  # noqa: Y015
@@ -700,6 +704,7 @@ class SignatureInfo(_message.Message):
     COMPILING_FIELD_NUMBER: _builtins.int
     BATCHING_FIELD_NUMBER: _builtins.int
     CACHING_FIELD_NUMBER: _builtins.int
+    CACHE_TIERS_FIELD_NUMBER: _builtins.int
     engine: _builtins.str
     @_builtins.property
     def inputs(self) -> _containers.MessageMap[_builtins.str, Global___TensorInfo]: ...
@@ -711,6 +716,10 @@ class SignatureInfo(_message.Message):
     def batching(self) -> Global___Optimisation: ...
     @_builtins.property
     def caching(self) -> Global___Optimisation: ...
+    @_builtins.property
+    def cache_tiers(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """From a server: where it looks for an answer before computing one, such as `memory`, `redis`."""
+
     def __init__(
         self,
         *,
@@ -720,10 +729,11 @@ class SignatureInfo(_message.Message):
         compiling: Global___Optimisation | None = ...,
         batching: Global___Optimisation | None = ...,
         caching: Global___Optimisation | None = ...,
+        cache_tiers: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["batching", b"batching", "caching", b"caching", "compiling", b"compiling"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["batching", b"batching", "caching", b"caching", "compiling", b"compiling", "engine", b"engine", "inputs", b"inputs", "outputs", b"outputs"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["batching", b"batching", "cache_tiers", b"cache_tiers", "caching", b"caching", "compiling", b"compiling", "engine", b"engine", "inputs", b"inputs", "outputs", b"outputs"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

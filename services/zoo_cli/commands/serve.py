@@ -1,11 +1,12 @@
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import click
 
 from zoo_cli.options import zoo_option
 from zoo_cli.server_options import server_option, shared_options, shared_settings
-from zoo_gateway.settings import GrpcSettings, RestSettings
+from zoo_gateway.settings import CloudSettings, GrpcSettings, RestSettings
 from zooserve import defaults
 
 _PORT = click.IntRange(0, 65535)
@@ -17,6 +18,22 @@ _PORT = click.IntRange(0, 65535)
 @server_option("--port", type=_PORT, default=defaults.GRPC_PORT, help="For gRPC; 0 takes any.")
 @server_option("--http-port", type=_PORT, default=defaults.HTTP_PORT, help="For REST.")
 @server_option("--edge", is_flag=True, help="Run the models here, without Ray.")
+@server_option(
+    "--cloud", metavar="HOST:PORT", help="With --edge: ask this gateway when unsure of an answer."
+)
+@server_option("--cloud-key", help="The cloud gateway's API key.")
+@server_option(
+    "--cloud-ca",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="Reach the cloud over TLS, trusting this authority.",
+)
+@server_option(
+    "--cloud-timeout",
+    metavar="SECONDS",
+    type=click.FloatRange(0, min_open=True),
+    default=CloudSettings.timeout_seconds,
+    help="Answer locally if the cloud takes longer.",
+)
 @shared_options
 def command(location: str | None, edge: bool, port: int, http_port: int, **options: Any) -> None:
     """Serve a zoo over gRPC and REST.
@@ -26,10 +43,13 @@ def command(location: str | None, edge: bool, port: int, http_port: int, **optio
     """
     if edge and options["ray_address"]:
         raise click.UsageError("--edge runs without Ray, so it cannot take --ray-address")
+    if options["cloud"] and not edge:
+        raise click.UsageError("--cloud is for a device, so it needs --edge")
     settings = replace(
         shared_settings(options, private_redis=True),
         grpc=GrpcSettings(port=port),
         rest=RestSettings(port=http_port),
+        cloud=_cloud(options) if options["cloud"] else None,
     )
 
     from zoo_cli.process import open_backend, run_until_signalled
@@ -46,3 +66,12 @@ def command(location: str | None, edge: bool, port: int, http_port: int, **optio
 
     add_starters = location is None and wants_starters(default_zoo())
     run_until_signalled(serve_zoo(zoo, settings, backend, add_starters))
+
+
+def _cloud(options: dict[str, Any]) -> CloudSettings:
+    return CloudSettings(
+        address=options["cloud"],
+        key=options["cloud_key"],
+        authority=options["cloud_ca"],
+        timeout_seconds=options["cloud_timeout"],
+    )

@@ -4,7 +4,7 @@ import numpy as np
 
 from zoo_gateway.gateway import Gateway
 from zoo_gateway.loaded import LoadedVersion
-from zoo_gateway.protocols.rpc import Context, Method
+from zoo_gateway.protocols.rpc import Method
 from zoo_gateway.protocols.tasks import endpoint_for_task
 from zooserve.errors import InvalidInput, ZooserveError
 from zooserve.tensors import Tensors, strings
@@ -18,12 +18,12 @@ class NativeService:
     def __init__(self, gateway: Gateway) -> None:
         self._catalog = gateway.catalog
         self.methods = {
-            "Predict": Method(self._predict, _model),
-            "PredictStream": Method(self._predict, _model, _failure),
-            "ListModels": Method(self._list_models),
+            "Predict": Method(self.predict, _model),
+            "PredictStream": Method(self.predict, _model, _failure),
+            "ListModels": Method(self.list_models),
         }
 
-    async def _predict(self, request: pb.PredictRequest, _: Context) -> pb.PredictResponse:
+    async def predict(self, request: pb.PredictRequest, _: object) -> pb.PredictResponse:
         chosen = request.WhichOneof("choice")
         loaded = self._catalog.find(request.model, chosen and getattr(request, chosen))
         response = pb.PredictResponse(model=request.model, id=request.id)
@@ -33,9 +33,7 @@ class NativeService:
             await _answer_task(loaded, request, response)
         return response
 
-    async def _list_models(
-        self, request: pb.ListModelsRequest, _: Context
-    ) -> pb.ListModelsResponse:
+    async def list_models(self, request: pb.ListModelsRequest, _: object) -> pb.ListModelsResponse:
         return pb.ListModelsResponse(models=self._catalog.describe(request.model))
 
 
@@ -46,7 +44,7 @@ async def _answer_tensors(
     name = request.signature
     endpoint = loaded.endpoint(name) if name else loaded.endpoint_for(inputs.keys())
     outputs, response.cache, answerer = await endpoint.predict(inputs, request.outputs)
-    response.version = answerer.version
+    response.version, response.answered_by = answerer.version, answerer.site
     encode_tensors(outputs, response.tensors.outputs)
 
 
@@ -59,7 +57,7 @@ async def _answer_task(
     endpoint = endpoint_for_task(loaded, task)
     reply = await endpoint.predict(_task_inputs(task, request))
     response.cache, response.note = reply.cache, "".join(endpoint.notes(reply))
-    response.version = reply.answerer.version
+    response.version, response.answered_by = reply.answerer.version, reply.answerer.site
     if task == "image":
         response.classification.label = reply.outputs["label"][0]
         response.classification.probabilities.update(
