@@ -1,7 +1,7 @@
 """What zooserve knows about one model version: the contents of `manifest.json`."""
 
 from pathlib import Path
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 import msgspec
 from msgspec.structs import replace
@@ -59,6 +59,13 @@ class Interface(msgspec.Struct, frozen=True, kw_only=True):
     columns: tuple[str, ...] = ()
 
 
+class Cascade(msgspec.Struct, frozen=True, kw_only=True):
+    """A device asks `cloud_model` when its own top probability is below `threshold`."""
+
+    cloud_model: str
+    threshold: Annotated[float, msgspec.Meta(ge=0, le=1)]
+
+
 class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     """`task` is the job that trained the version; a user's own SavedModel has none."""
 
@@ -71,6 +78,7 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     # The first metric is the one by which versions are compared.
     metrics: dict[str, float] = {}
     provenance: dict[str, str] = {}
+    cascade: Cascade | None = None
     digest: str = ""
 
     def write(self, path: Path) -> None:
