@@ -12,13 +12,14 @@ def summarize(servable: Servable, raw: Signature | None) -> pb.ModelInfo:
     """`raw` is the signature that the version's pipeline provides."""
     manifest = servable.manifest
     step = manifest.preprocessing
+    columns = step.columns if isinstance(step, TableStep) else ()
     signatures = {
         name: _describe(servable, name, served.signature)
         for name, served in manifest.signatures.items()
     }
     if raw:
         signatures[RAW_SIGNATURE] = _describe(servable, DEFAULT_SIGNATURE, raw)
-        for column in step.columns if isinstance(step, TableStep) else ():
+        for column in columns:
             _describe_column(column, signatures[RAW_SIGNATURE].inputs[column.name])
     return pb.ModelInfo(
         name=servable.version.model,
@@ -29,6 +30,8 @@ def summarize(servable: Servable, raw: Signature | None) -> pb.ModelInfo:
         labels=manifest.interface.labels,
         metrics=[pb.Metric(name=name, value=value) for name, value in manifest.metrics.items()],
         signatures=signatures,
+        target=manifest.interface.target or "",
+        columns=[column.name for column in columns],
     )
 
 
@@ -49,13 +52,13 @@ def describe_role(info: pb.ModelInfo, routing: Routing, live: int | None) -> Non
 def _describe_column(column: Column, info: pb.TensorInfo) -> None:
     if isinstance(column, NumberColumn):
         info.low, info.high = column.low, column.high
-    elif not column.open_ended:
-        info.choices.extend(column.values)
+    else:
+        (info.suggestions if column.open_ended else info.choices).extend(column.values)
 
 
 def _describe(servable: Servable, runs: str, signature: Signature) -> pb.SignatureInfo:
     served = servable.manifest.signatures[runs]
-    traits, copy = served.traits, served.compiled
+    traits, copy, serving = served.traits, served.compiled, servable.copy(runs)
     compiling = traits.not_compiled or ""
     if copy:
         compiling = (
@@ -66,7 +69,8 @@ def _describe(servable: Servable, runs: str, signature: Signature) -> pb.Signatu
         inputs=encode_specs(signature.inputs),
         outputs=encode_specs(signature.outputs),
         engine=servable.engine(runs),
-        compiling=pb.Optimisation(on=bool(servable.copy(runs)), reason=compiling),
+        speedup=serving.tensorflow_us / serving.litert_us if serving and serving.litert_us else 0,
+        compiling=pb.Optimisation(on=bool(serving), reason=compiling),
         batching=pb.Optimisation(
             on=not traits.not_batched, reason=traits.not_batched or "its rows are independent"
         ),

@@ -244,6 +244,62 @@ class PredictResponse(_message.Message):
 Global___PredictResponse: _TypeAlias = PredictResponse  # noqa: Y015
 
 @_typing.final
+class Explanation(_message.Message):
+    """What the JSON route `:explain` answers: a prediction, and how it came about."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class StageSecondsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.float
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.float = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    RESPONSE_FIELD_NUMBER: _builtins.int
+    SECONDS_FIELD_NUMBER: _builtins.int
+    STAGE_SECONDS_FIELD_NUMBER: _builtins.int
+    SEEN_IMAGE_FIELD_NUMBER: _builtins.int
+    seconds: _builtins.float
+    """From the parsed request to its answer."""
+    seen_image: _builtins.bytes
+    """For an image: the pixels that the model was given, as a PNG file."""
+    @_builtins.property
+    def response(self) -> Global___PredictResponse: ...
+    @_builtins.property
+    def stage_seconds(self) -> _containers.ScalarMap[_builtins.str, _builtins.float]:
+        """By `cache`, `preprocess`, `queue` and `engine`; a stage that the call skipped is absent."""
+
+    def __init__(
+        self,
+        *,
+        response: Global___PredictResponse | None = ...,
+        seconds: _builtins.float = ...,
+        stage_seconds: _abc.Mapping[_builtins.str, _builtins.float] | None = ...,
+        seen_image: _builtins.bytes = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["response", b"response"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["response", b"response", "seconds", b"seconds", "seen_image", b"seen_image", "stage_seconds", b"stage_seconds"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Explanation: _TypeAlias = Explanation  # noqa: Y015
+
+@_typing.final
 class Classification(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -429,6 +485,9 @@ class ModelInfo(_message.Message):
     SIGNATURES_FIELD_NUMBER: _builtins.int
     ROLES_FIELD_NUMBER: _builtins.int
     TRIAL_FIELD_NUMBER: _builtins.int
+    TARGET_FIELD_NUMBER: _builtins.int
+    COLUMNS_FIELD_NUMBER: _builtins.int
+    HAS_REPORT_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     version: _builtins.int
     state: _builtins.str
@@ -439,6 +498,9 @@ class ModelInfo(_message.Message):
     architecture: _builtins.str
     preprocessing: _builtins.str
     """What `raw` takes: `digit`, `photo`, `text` or `table`."""
+    target: _builtins.str
+    """For a table: the column that it predicts, and those that it takes, in their order."""
+    has_report: _builtins.bool
     @_builtins.property
     def labels(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     @_builtins.property
@@ -455,6 +517,8 @@ class ModelInfo(_message.Message):
     def trial(self) -> Global___TrialReport:
         """For a canary or a shadow: what this gateway has seen of it."""
 
+    @_builtins.property
+    def columns(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     def __init__(
         self,
         *,
@@ -470,10 +534,13 @@ class ModelInfo(_message.Message):
         signatures: _abc.Mapping[_builtins.str, Global___SignatureInfo] | None = ...,
         roles: _abc.Iterable[_builtins.str] | None = ...,
         trial: Global___TrialReport | None = ...,
+        target: _builtins.str = ...,
+        columns: _abc.Iterable[_builtins.str] | None = ...,
+        has_report: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["trial", b"trial"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["architecture", b"architecture", "labels", b"labels", "metrics", b"metrics", "name", b"name", "preprocessing", b"preprocessing", "reason", b"reason", "roles", b"roles", "signatures", b"signatures", "state", b"state", "task", b"task", "trial", b"trial", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["architecture", b"architecture", "columns", b"columns", "has_report", b"has_report", "labels", b"labels", "metrics", b"metrics", "name", b"name", "preprocessing", b"preprocessing", "reason", b"reason", "roles", b"roles", "signatures", b"signatures", "state", b"state", "target", b"target", "task", b"task", "trial", b"trial", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -705,7 +772,10 @@ class SignatureInfo(_message.Message):
     BATCHING_FIELD_NUMBER: _builtins.int
     CACHING_FIELD_NUMBER: _builtins.int
     CACHE_TIERS_FIELD_NUMBER: _builtins.int
+    SPEEDUP_FIELD_NUMBER: _builtins.int
     engine: _builtins.str
+    speedup: _builtins.float
+    """TensorFlow's time over the serving engine's, as measured when compiling; 0 on TensorFlow."""
     @_builtins.property
     def inputs(self) -> _containers.MessageMap[_builtins.str, Global___TensorInfo]: ...
     @_builtins.property
@@ -730,10 +800,11 @@ class SignatureInfo(_message.Message):
         batching: Global___Optimisation | None = ...,
         caching: Global___Optimisation | None = ...,
         cache_tiers: _abc.Iterable[_builtins.str] | None = ...,
+        speedup: _builtins.float = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["batching", b"batching", "caching", b"caching", "compiling", b"compiling"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["batching", b"batching", "cache_tiers", b"cache_tiers", "caching", b"caching", "compiling", b"compiling", "engine", b"engine", "inputs", b"inputs", "outputs", b"outputs"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["batching", b"batching", "cache_tiers", b"cache_tiers", "caching", b"caching", "compiling", b"compiling", "engine", b"engine", "inputs", b"inputs", "outputs", b"outputs", "speedup", b"speedup"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -749,6 +820,7 @@ class TensorInfo(_message.Message):
     LOW_FIELD_NUMBER: _builtins.int
     HIGH_FIELD_NUMBER: _builtins.int
     CHOICES_FIELD_NUMBER: _builtins.int
+    SUGGESTIONS_FIELD_NUMBER: _builtins.int
     dtype: _builtins.str
     any_rank: _builtins.bool
     low: _builtins.float
@@ -760,6 +832,10 @@ class TensorInfo(_message.Message):
 
     @_builtins.property
     def choices(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def suggestions(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """For a table's column that accepts any text: the values that it tells apart."""
+
     def __init__(
         self,
         *,
@@ -769,10 +845,11 @@ class TensorInfo(_message.Message):
         low: _builtins.float = ...,
         high: _builtins.float = ...,
         choices: _abc.Iterable[_builtins.str] | None = ...,
+        suggestions: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["any_rank", b"any_rank", "choices", b"choices", "dtype", b"dtype", "high", b"high", "low", b"low", "shape", b"shape"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["any_rank", b"any_rank", "choices", b"choices", "dtype", b"dtype", "high", b"high", "low", b"low", "shape", b"shape", "suggestions", b"suggestions"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
