@@ -113,7 +113,13 @@ def test_a_zoo_and_its_server_describe_a_model_alike(starter_zoo, starter_server
 def test_loadtest_calls_all_four_and_its_objectives_set_the_exit_code(starter_server):
     options = ("--address", starter_server.address, "--seconds", 2)
     report = answers(zooserve("loadtest", *options, "--p95", 60_000, "--p99", 60_000, "--json"))
-    assert report["models"].keys() == {"cat-dog", "mnist", "salary", "text-similarity"}
+    assert report["models"].keys() == {
+        "cat-dog",
+        "cat-dog-small",
+        "mnist",
+        "salary",
+        "text-similarity",
+    }
     for figures in report["models"].values():
         assert figures["failures"] == 0
         assert 0 < figures["p50"] <= figures["p95"] <= figures["p99"]

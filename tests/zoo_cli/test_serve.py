@@ -152,8 +152,9 @@ def test_without_the_hub_it_serves_what_it_can_and_finishes_next_time(tmp_path, 
         names = [info.name for info in server.wait_until_ready().client().models()]
         assert names == ["mnist", "salary"]
         assert "cannot download" in server.output
-        assert "still lacks cat-dog and text-similarity" in server.output
-    (tmp_path / "zoo/text-similarity").symlink_to(starter_zoo / "text-similarity")  # saves a minute
+        assert "still lacks cat-dog-small and cat-dog and text-similarity" in server.output
+    for name in ("cat-dog-small", "text-similarity"):  # saves a minute
+        (tmp_path / "zoo" / name).symlink_to(starter_zoo / name)
     result = zooserve("init", env=home)
     assert result.returncode == 0
     assert "[1/1] Building cat-dog" in result.stdout

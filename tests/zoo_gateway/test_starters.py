@@ -30,9 +30,9 @@ def drawn(digit):
     return digit_pictures.scan(digit_pictures.pen_strokes(digit, random), random)
 
 
-def test_all_four_serve_from_their_compiled_copies(client):
+def test_all_five_serve_from_their_compiled_copies(client):
     found = {it.name: (it.state, it.signatures["raw"].engine) for it in client.models()}
-    assert found.keys() == {"cat-dog", "mnist", "salary", "text-similarity"}
+    assert found.keys() == {"cat-dog", "cat-dog-small", "mnist", "salary", "text-similarity"}
     assert all(state == "available" and "litert" in engine for state, engine in found.values())
 
 

@@ -13,7 +13,7 @@ from zoo_runtime.engines.tensorflow import TensorFlowEngine
 from zoo_runtime.predictor import Predictor
 from zoo_runtime.sealing import seal
 from zoo_runtime.servable import Servable
-from zoo_store.manifest import Manifest, Precision, ServedSignature, Traits
+from zoo_store.manifest import Cascade, Manifest, Precision, ServedSignature, Traits
 from zoo_store.version import CHECKS, EXTRAS, Version
 from zoo_training.job import Graph, Job, Recipe
 from zoo_training.progress import say
@@ -84,9 +84,11 @@ class Export:
                     return
         self.compile("float32")
 
-    def seal(self, metrics: dict[str, float], provenance: dict[str, str]) -> Manifest:
+    def seal(
+        self, metrics: dict[str, float], provenance: dict[str, str], cascade: Cascade | None = None
+    ) -> Manifest:
         scores = {name: float(value) for name, value in metrics.items()}
-        described = replace(self.manifest, metrics=scores, provenance=provenance)
+        described = replace(self.manifest, metrics=scores, provenance=provenance, cascade=cascade)
         self.manifest = seal(self._draft, described)
         return self.manifest
 

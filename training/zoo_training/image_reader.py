@@ -15,7 +15,7 @@ from zoo_runtime.predictor import Predictor
 from zoo_store.steps import DigitStep, PhotoStep
 from zoo_training.classification import PICTURE_SIDE, assess_classifier
 from zoo_training.image_folders import LabelledFile
-from zoo_training.job import Assessment
+from zoo_training.job import Answers, Assessment
 from zoo_training.progress import say, track
 from zoo_training.report import Section
 from zoo_training.splits import Examples
@@ -70,9 +70,10 @@ class ImageReader:
         for target in np.setdiff1d(range(len(self._labels)), train.targets):
             raise InvalidInput(f"no training image of class '{self._labels[target]}' can be read")
 
-    def accuracy(self, predictor: Predictor, files: Sequence[LabelledFile], part: str) -> float:
+    def classify(self, predictor: Predictor, files: Sequence[LabelledFile], part: str) -> Answers:
         answers = self.read(files, partial(_classify, predictor), part)
-        return float(np.mean([found.argmax() == file.target for file, found in answers]))
+        read, probabilities = zip(*answers, strict=True)
+        return Answers(np.stack(probabilities), np.array([file.target for file in read]))
 
     def assess(self, predictor: Predictor, files: Sequence[LabelledFile]) -> Assessment:
         answers = self.read(files, partial(_classify, predictor), "test")

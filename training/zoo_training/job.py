@@ -11,7 +11,7 @@ from zoo_store.manifest import Interface
 from zoo_store.steps import Step
 from zoo_training.downloads import PublicSet
 from zoo_training.report import Section
-from zooserve.tensors import Tensors, TensorSpec
+from zooserve.tensors import Array, Tensors, TensorSpec
 
 Data = TypeVar("Data")
 
@@ -29,6 +29,9 @@ class Options:
     target: str | None = None
     drop: tuple[str, ...] = ()
     ordered: tuple[str, ...] = ()
+    # For a classifier: its counterpart in the cloud, and the percentage of inputs meant for that.
+    cloud_model: str | None = None
+    cloud_percent: int | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,17 +71,32 @@ class Assessment:
     sections: list[Section]
 
 
+@dataclass(frozen=True)
+class Answers:
+    """A classifier's probabilities for some examples, and the index of each one's true label."""
+
+    probabilities: Array
+    truth: Array
+
+    @property
+    def correct(self) -> Array:
+        matches: Array = self.probabilities.argmax(axis=1) == self.truth
+        return matches
+
+
 @dataclass(frozen=True, kw_only=True)
 class Trained:
     """The result of fitting.
 
     `assess` scores the copy that will be served on the test part. A job that wants an int8 copy
-    tried gives `validate`, which scores a copy on the validation part, from 0 to 1.
+    tried gives `validate`, which scores a copy on the validation part, from 0 to 1. A classifier
+    gives `classify_validation`, from which a cascade's threshold is chosen.
     """
 
     recipe: Recipe
     assess: Callable[[Predictor], Assessment]
     validate: Callable[[Predictor], float] | None = None
+    classify_validation: Callable[[Predictor], Answers] | None = None
     provenance: dict[str, str] = field(default_factory=dict)
 
 

@@ -8,12 +8,13 @@ from zoo_runtime.predictor import Predictor
 from zoo_store.manifest import Interface
 from zoo_store.rollout import TEST_DATA, interface_changes, live_version
 from zoo_store.version import REPORT, Version
-from zoo_store.zoo import BaseZoo
+from zoo_store.zoo import BaseZoo, check_model_name
+from zoo_training.calibration import calibrate
 from zoo_training.downloads import obtain
 from zoo_training.export import Export
 from zoo_training.fingerprint import fingerprint_test_data
 from zoo_training.job import Options
-from zoo_training.jobs import ARCHITECTURES, open_job
+from zoo_training.jobs import ARCHITECTURES, CLOUD_PERCENT, open_job
 from zoo_training.progress import say
 from zoo_training.report import render_report
 from zoo_training.starter_cards import write_card
@@ -38,6 +39,7 @@ def train(
     data = job.read(data_path, options)
     if live:
         _refuse_change(live, job_name, job.interface(data))
+    cloud_model = _cloud_model(options, live, job.interface(data))
     started = datetime.now(UTC)
     with zoo.draft() as draft:
         logs = zoo.logs(name) / f"{started:%Y%m%d-%H%M%S}-{draft.name[:4]}"
@@ -45,6 +47,13 @@ def train(
         say("Exporting and compiling")
         export = Export(job, trained.recipe, draft)
         export.compile_best(trained.validate)
+        cascade, sections = None, []
+        if cloud_model and trained.classify_validation:
+            answers = trained.classify_validation(export.predictor())
+            cascade, section = calibrate(
+                cloud_model, options.cloud_percent or CLOUD_PERCENT, answers
+            )
+            sections.append(section)
         say("Scoring the copy that will be served")
         assessment = trained.assess(export.predictor())
         provenance = {
@@ -53,8 +62,8 @@ def train(
             "seed": str(options.seed),
             "trained": started.isoformat(timespec="seconds"),
         } | trained.provenance
-        manifest = export.seal(_defined(assessment.metrics), provenance)
-        report = render_report(name, manifest, assessment.sections)
+        manifest = export.seal(_defined(assessment.metrics), provenance, cascade)
+        report = render_report(name, manifest, assessment.sections + sections)
         (export.extras / REPORT).write_text(report, encoding="utf-8")
         if starters:
             write_card(starters, name, job_name, trained.recipe, export.precision, manifest)
@@ -80,6 +89,21 @@ def _existing(path: Path) -> Path:
 def _defined(metrics: dict[str, float]) -> dict[str, float]:
     """Tiny test sets leave some metrics undefined, and JSON has no way to say so."""
     return {name: float(value) for name, value in metrics.items() if math.isfinite(value)}
+
+
+def _cloud_model(options: Options, live: Version | None, interface: Interface) -> str | None:
+    """A next version keeps its counterpart, or retraining would end a cascade unnoticed."""
+    manifest = live.manifest() if live else None
+    kept = manifest.cascade.cloud_model if manifest and manifest.cascade else None
+    name = kept if options.cloud_model is None else options.cloud_model
+    if name is None:
+        if options.cloud_percent:
+            raise InvalidInput("--cloud-percent needs --cloud-model")
+    elif not interface.labels:
+        raise InvalidInput("--cloud-model is for classifiers, which can tell when they are unsure")
+    else:
+        check_model_name(name)
+    return name
 
 
 def _refuse_change(live: Version, job_name: str, new: Interface) -> None:

@@ -6,14 +6,14 @@ import msgspec
 import numpy as np
 
 import zoo_starters
-from zoo_store.manifest import Interface, Manifest, Precision
+from zoo_store.manifest import Cascade, Interface, Manifest, Precision
 from zoo_store.steps import Step
 from zoo_training.job import Recipe
 
 FOLDER = Path(zoo_starters.__file__).parent
 
 
-class Card(msgspec.Struct, frozen=True, kw_only=True):
+class Card(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     """`precision` and `metrics` are what the job chose and measured when it made the starter."""
 
     job: str
@@ -23,6 +23,7 @@ class Card(msgspec.Struct, frozen=True, kw_only=True):
     precision: Precision
     metrics: dict[str, float]
     provenance: dict[str, str]
+    cascade: Cascade | None = None
 
 
 def write_card(
@@ -36,6 +37,7 @@ def write_card(
         precision=precision,
         metrics=manifest.metrics,
         provenance=manifest.provenance,
+        cascade=manifest.cascade,
     )
     folder.mkdir(parents=True, exist_ok=True)
     (folder / f"{name}.json").write_bytes(msgspec.json.format(msgspec.json.encode(card)) + b"\n")

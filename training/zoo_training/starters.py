@@ -4,7 +4,7 @@ from zoo_store.version import REPORT, Version
 from zoo_store.zoo import BaseZoo, Zoo
 
 # Quickest first, so that a first `serve` has something to offer at once.
-STARTERS = ("salary", "mnist", "cat-dog", "text-similarity")
+STARTERS = ("salary", "mnist", "cat-dog-small", "cat-dog", "text-similarity")
 _COMPLETE = ".starters-built"
 
 
@@ -29,11 +29,12 @@ def build_starter(zoo: BaseZoo, name: str) -> Version:
     with zoo.draft() as draft:
         export = Export(open_job(card.job), recipe, draft)
         export.compile(card.precision)
-        manifest = export.seal(card.metrics, card.provenance)
+        manifest = export.seal(card.metrics, card.provenance, card.cascade)
         about = Section(
             title="A starter model",
             text="These scores were measured when the starter was trained. For the full report, "
-            f"with charts and mistakes, run: zooserve train {card.job} --data PATH",
+            f"with charts and mistakes, run: zooserve train {card.job} "
+            f"--arch {card.architecture} --data PATH",
         )
         (export.extras / REPORT).write_text(render_report(name, manifest, [about]), "utf-8")
         version = zoo.publish(name, draft)

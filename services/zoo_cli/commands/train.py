@@ -5,7 +5,7 @@ import click
 
 from zoo_cli.options import zoo_option
 from zoo_cli.terminal import format_number, print_table
-from zoo_training.jobs import ARCHITECTURES
+from zoo_training.jobs import ARCHITECTURES, CLOUD_PERCENT
 
 _CHOICES = "; ".join(f"{job}: {', '.join(names)}" for job, names in ARCHITECTURES.items())
 
@@ -32,6 +32,16 @@ _CHOICES = "; ".join(f"{job}: {', '.join(names)}" for job, names in ARCHITECTURE
     metavar="COLUMN[=LOW,...,HIGH]",
     multiple=True,
     help="salary: a column whose categories have an order.",
+)
+@click.option(
+    "--cloud-model",
+    metavar="NAME",
+    help="For a classifier: the model that an edge server asks when this one is unsure.",
+)
+@click.option(
+    "--cloud-percent",
+    type=click.IntRange(1, 99),
+    help=f"How many inputs in 100 are meant for --cloud-model.  [default: {CLOUD_PERCENT}]",
 )
 @click.option("--save-starter", type=click.Path(file_okay=False, path_type=Path), hidden=True)
 def command(

@@ -13,6 +13,8 @@ ARCHITECTURES = {
     "salary": ("auto", "linear", "polynomial", "mlp"),
     "text-similarity": ("multilingual", "english", "bow"),
 }
+# The percentage of a classifier's inputs that a cascade hands to the cloud, unless the user says.
+CLOUD_PERCENT = 10
 
 
 def open_job(name: str) -> "Job[Any]":

@@ -12,7 +12,7 @@ from zoo_store.steps import PhotoStep
 from zoo_training.downloads import PublicSet, RemoteFile
 from zoo_training.image_folders import ImageFolders, read_folders, read_test_files
 from zoo_training.image_reader import ImageReader
-from zoo_training.job import Assessment, Graph, Job, Options, Recipe, Trained
+from zoo_training.job import Answers, Assessment, Graph, Job, Options, Recipe, Trained
 from zoo_training.jobs.cat_dog.architecture import Architecture
 from zoo_training.jobs.cat_dog.mobilenet import LARGE, SMALL
 from zoo_training.jobs.cat_dog.scratch import FromScratch
@@ -55,8 +55,8 @@ class CatDog(Job[ImageFolders]):
             scored = reader.assess(predictor, data.test)
             return Assessment(scored.metrics, [fitted.learning_curves(), *scored.sections])
 
-        def validate(predictor: Predictor) -> float:
-            return reader.accuracy(predictor, data.validation, "validation")
+        def classify_validation(predictor: Predictor) -> Answers:
+            return reader.classify(predictor, data.validation, "validation")
 
         recipe = Recipe(
             architecture=options.architecture,
@@ -66,7 +66,13 @@ class CatDog(Job[ImageFolders]):
         )
         files = f"{len(data.train)} train, {len(data.validation)} validation, {len(data.test)} test"
         provenance = {"files": files} | fitted.provenance
-        return Trained(recipe=recipe, assess=assess, validate=validate, provenance=provenance)
+        return Trained(
+            recipe=recipe,
+            assess=assess,
+            validate=lambda predictor: float(classify_validation(predictor).correct.mean()),
+            classify_validation=classify_validation,
+            provenance=provenance,
+        )
 
     def build(self, recipe: Recipe) -> Graph:
         architecture = ARCHITECTURES[recipe.architecture]

@@ -12,7 +12,7 @@ from zoo_training.downloads import PublicSet, RemoteFile
 from zoo_training.fitting import Schedule, fit
 from zoo_training.job import Assessment, Graph, Job, Options, Recipe, Trained
 from zoo_training.jobs.mnist.baselines import compare_with_baselines
-from zoo_training.jobs.mnist.data import Digits, assess_on, read_digits
+from zoo_training.jobs.mnist.data import Digits, assess_on, classify, read_digits
 from zoo_training.jobs.mnist.handwriting import vary_handwriting
 from zoo_training.jobs.mnist.networks import NETWORKS, STEP, Network, folded
 
@@ -71,7 +71,12 @@ class MnistJob(Job[Digits]):
         )
         images = f"{len(train.targets)} training, {len(validation.targets)} validation"
         provenance = {"images": images} | fitted.provenance
-        return Trained(recipe=recipe, assess=assess, provenance=provenance)
+        return Trained(
+            recipe=recipe,
+            assess=assess,
+            classify_validation=lambda predictor: classify(predictor, validation),
+            provenance=provenance,
+        )
 
     def build(self, recipe: Recipe) -> Graph:
         return NETWORKS[recipe.architecture].graph(recipe.weights)

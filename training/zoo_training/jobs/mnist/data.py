@@ -12,7 +12,7 @@ from zoo_runtime.predictor import Predictor
 from zoo_training.classification import assess_classifier
 from zoo_training.image_folders import read_folders, read_test_files
 from zoo_training.image_reader import ImageReader
-from zoo_training.job import Assessment
+from zoo_training.job import Answers, Assessment
 from zoo_training.jobs.mnist.idx import IdxPair, find_idx
 from zoo_training.jobs.mnist.networks import PIXELS, SHAPE, STEP
 from zoo_training.progress import say, track
@@ -50,6 +50,11 @@ def assess_on(predictor: Predictor, path: Path) -> Assessment:
         examples, _ = _read_pair(pairs.get("test") or pairs["train"], labels)
         return _assess_examples(predictor, examples)
     return ImageReader(labels).assess(predictor, read_test_files(path, labels))
+
+
+def classify(predictor: Predictor, examples: Examples) -> Answers:
+    outputs = predictor.run({PIXELS: examples.inputs / np.float32(255)})
+    return Answers(outputs[PROBABILITIES], examples.targets)
 
 
 class _FolderDigits:
@@ -139,6 +144,6 @@ def _assess_examples(predictor: Predictor, examples: Examples) -> Assessment:
     return assess_classifier(
         predictor.manifest.interface.labels,
         examples.targets,
-        predictor.run({PIXELS: examples.inputs / np.float32(255)})[PROBABILITIES],
+        classify(predictor, examples).probabilities,
         picture=lambda row: examples.inputs[row, ..., 0],
     )
