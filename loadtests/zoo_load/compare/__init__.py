@@ -1,0 +1,1 @@
+"""Edge against cloud: the same inputs, sent three ways over links of chosen speed."""
