@@ -8,7 +8,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
-from importlib import metadata, util
+from importlib import metadata
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -16,7 +16,7 @@ from msgspec.structs import replace
 from zoo_runtime.derivation import COMPILING_IS_OFF, derive_manifest, retime_manifest
 from zoo_runtime.machine import processor
 from zoo_runtime.sealing import seal, verified_manifest
-from zoo_runtime.servable import Servable
+from zoo_runtime.servable import Servable, has_tensorflow
 from zoo_store.folders import cache_folder
 from zoo_store.manifest import Manifest
 from zoo_store.version import EXTRAS, Version, content_digest
@@ -33,27 +33,59 @@ _deriving: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
 
 
 def open_servable(
-    version: Version, *, tags: tuple[str, ...] = _SERVE, compile: bool = True
+    version: Version,
+    *,
+    tags: tuple[str, ...] = _SERVE,
+    compile: bool = True,
+    digest: str | None = None,
 ) -> Servable:
     """Blocks, for seconds if this machine has not seen the version before.
 
+    A caller that has just taken a plain SavedModel's `digest` passes it, to save reading it again.
     Raises `FailedPrecondition` if the version cannot be served.
     """
     try:
         stored = verified_manifest(version)
-        if stored is None or tags != _SERVE:  # a stored manifest describes the `serve` graph
-            return _derived(version, tags, compile)
-        manifest = _timed_here(version, stored) if compile else _without_copies(stored)
+        if stored is None:
+            _require_tensorflow(version, None, "without a manifest")
+            return _derived(version, digest or content_digest(version.path), tags, compile)
+        if tags != _SERVE:  # a stored manifest describes the `serve` graph
+            _require_tensorflow(version, stored, "with other tags")
+            return _derived(version, stored.digest, tags, compile)
+        if not compile:
+            _require_tensorflow(version, stored, "uncompiled")
+            return Servable(version, _without_copies(stored), version.extras)
+        if (servable := Servable(version, stored, version.extras)).copies_only:
+            require_copies(stored)
+            return servable
+        return Servable(version, _timed_here(version, stored), version.extras)
     except OSError as error:
         raise FailedPrecondition(f"{version} cannot be opened: {error}") from error
-    return Servable(version, manifest, version.extras)
 
 
-def _derived(version: Version, tags: tuple[str, ...], compile: bool) -> Servable:
-    if not _has_tensorflow():
-        raise FailedPrecondition(f"{version} is a plain SavedModel, which needs TensorFlow")
-    digest = content_digest(version.path)
+def require_copies(manifest: Manifest) -> None:
+    """Raises `FailedPrecondition` if any signature needs TensorFlow."""
+    if reasons := [
+        f"signature {name!r} is not compiled ({served.traits.not_compiled})"
+        for name, served in manifest.signatures.items()
+        if not served.compiled
+    ]:
+        raise FailedPrecondition(f"it needs TensorFlow, since {' and '.join(reasons)}")
 
+
+def _require_tensorflow(version: Version, stored: Manifest | None, how: str) -> None:
+    if stored and stored.is_bundled:
+        raise FailedPrecondition(
+            f"serving {version} {how} needs its SavedModel, which a bundle leaves out"
+        )
+    if not has_tensorflow():
+        raise FailedPrecondition(
+            f"serving {version} {how} needs TensorFlow, which is not installed: "
+            "run `zooserve bundle` where it is, and serve the bundle here"
+        )
+
+
+def _derived(version: Version, digest: str, tags: tuple[str, ...], compile: bool) -> Servable:
     def derive(extras: Path) -> Manifest:
         manifest = derive_manifest(version.path, extras, tags=tags, compile=compile)
         if content_digest(version.path) != digest:
@@ -68,7 +100,7 @@ def _derived(version: Version, tags: tuple[str, ...], compile: bool) -> Servable
 def _timed_here(version: Version, stored: Manifest) -> Manifest:
     """Which engine is faster depends on the processor."""
     timed_on = {it.compiled.processor for it in stored.signatures.values() if it.compiled}
-    if timed_on <= {processor()} or not _has_tensorflow():
+    if timed_on <= {processor()}:
         return stored
     try:
         timed, _ = _cached((stored.digest, "timings"), lambda _: retime_manifest(version, stored))
@@ -117,7 +149,3 @@ def _cache() -> Zoo:
 def _scratch() -> tempfile.TemporaryDirectory[str]:
     _log.warning("%s cannot be written, so models are analysed at every start", cache_folder())
     return tempfile.TemporaryDirectory(prefix="zooserve-")
-
-
-def _has_tensorflow() -> bool:
-    return util.find_spec("tensorflow") is not None

@@ -11,6 +11,8 @@ from zooserve.errors import FailedPrecondition
 from zooserve.tensors import Signature
 
 FORMAT = 1
+# A version without its SavedModel. Having its own number stops releases that would look for one.
+BUNDLE_FORMAT = 2
 
 Precision = Literal["float32", "int8"]
 
@@ -81,6 +83,10 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     cascade: Cascade | None = None
     digest: str = ""
 
+    @property
+    def is_bundled(self) -> bool:
+        return self.format == BUNDLE_FORMAT
+
     def write(self, path: Path) -> None:
         path.write_bytes(msgspec.json.format(msgspec.json.encode(self)) + b"\n")
 
@@ -97,9 +103,10 @@ def decode_manifest(path: str, content: bytes) -> Manifest:
     """Raises `FailedPrecondition` if the file is damaged or from a later release."""
     try:
         found = msgspec.json.decode(content, type=_Header).format
-        if found != FORMAT:
+        if found not in (FORMAT, BUNDLE_FORMAT):
             raise FailedPrecondition(
-                f"{path} has format {found}, and this release reads {FORMAT}: upgrade zooserve"
+                f"{path} has format {found}, and this release reads {FORMAT} and {BUNDLE_FORMAT}: "
+                "upgrade zooserve"
             )
         return msgspec.json.decode(content, type=Manifest)
     except msgspec.DecodeError as error:

@@ -42,6 +42,14 @@ class Version:
         path = self.extras / MANIFEST
         return read_manifest(path) if path.exists() else None
 
+    @property
+    def has_report(self) -> bool:
+        return (self.extras / REPORT).is_file()
+
+    def report(self) -> bytes:
+        """The training report's HTML, for a version that has one."""
+        return (self.extras / REPORT).read_bytes()
+
     def stamp(self) -> int:
         """A number, cheap to take, that changes whenever the version's files do."""
         details = ((path, path.stat()) for path in files_in(self.path))
@@ -54,6 +62,15 @@ class Version:
             with suppress(OSError):  # some mounted file systems have no locks
                 fcntl.flock(claim, fcntl.LOCK_SH)
             yield
+
+    def is_in_use(self) -> bool:
+        """Whether some process on this machine is inside `in_use` at this moment."""
+        try:
+            with opened(self.path) as claim:
+                fcntl.flock(claim, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except OSError as error:
+            return isinstance(error, BlockingIOError)
+        return False
 
 
 def content_digest(folder: Path) -> str:

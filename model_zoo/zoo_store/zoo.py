@@ -163,10 +163,17 @@ class Zoo(BaseZoo):
             return Routing()
 
     def steer(self, model: str, change: Callable[[Routing], Routing]) -> Routing:
+        return self._write_routing(model, lambda: change(self.routing(model)))
+
+    def reset_routing(self, model: str, routing: Routing) -> None:
+        """Unlike `steer`, this also replaces a routing that is damaged."""
+        self._write_routing(model, lambda: routing)
+
+    def _write_routing(self, model: str, decide: Callable[[], Routing]) -> Routing:
         self.version(model)
         with opened(self.root / model) as turn:
             fcntl.flock(turn, fcntl.LOCK_EX)
-            routing = change(self.routing(model))
+            routing = decide()
             try:
                 replace_file(self.root / model / ROUTING, routing.encode())
             except OSError as error:

@@ -12,8 +12,10 @@ from zoo_store.manifest import Manifest, decode_manifest
 from zoo_store.remote.bucket import Bucket, Entry
 from zoo_store.remote.listing import Folder
 from zoo_store.remote.mirrors import mirror_path, mirrored
-from zoo_store.version import EXTRAS, MANIFEST, Version, is_content
+from zoo_store.version import EXTRAS, MANIFEST, REPORT, Version, is_content
 from zooserve.errors import FailedPrecondition
+
+_REPORT = (EXTRAS / REPORT).as_posix()
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,13 @@ class RemoteVersion(Version):
         if entry is None:
             return None
         return decode_manifest(f"{self.bucket}/{entry.key}", _read_once(self.bucket, entry))
+
+    @property
+    def has_report(self) -> bool:
+        return _REPORT in self.folder.entries
+
+    def report(self) -> bytes:
+        return b"".join(self.bucket.stream(self.folder.entries[_REPORT]))
 
     def stamp(self) -> int:
         return int(self.path.name[:15], 16)
