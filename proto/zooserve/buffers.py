@@ -6,12 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from zooserve.errors import InvalidInput
+from zooserve.limits import MAX_EMPTY_EXTENT, MAX_RANK, MAX_STRINGS
 from zooserve.tensors import Array, numpy_dtype, strings
 
-MAX_RANK = 32
 _MAX_ELEMENTS = 2**40
-# An empty tensor costs its sender nothing, but a graph may fill in the sizes beside the zero.
-_MAX_EMPTY_EXTENT = 2**24
 
 
 def element_count(shape: Sequence[int]) -> int:
@@ -21,8 +19,15 @@ def element_count(shape: Sequence[int]) -> int:
     if shape and min(shape) < 0:
         raise InvalidInput(f"its shape {list(shape)} has a negative size; give the actual sizes")
     count = math.prod(shape)
-    if count > _MAX_ELEMENTS or (not count and math.prod(filter(None, shape)) > _MAX_EMPTY_EXTENT):
+    if count > _MAX_ELEMENTS or (not count and math.prod(filter(None, shape)) > MAX_EMPTY_EXTENT):
         raise InvalidInput(f"its shape {list(shape)} is too large")
+    return count
+
+
+def string_count(shape: Sequence[int]) -> int:
+    """`element_count`, for a tensor of strings."""
+    if (count := element_count(shape)) > MAX_STRINGS:
+        raise InvalidInput(f"it has {count:,} strings, and the limit is {MAX_STRINGS:,}")
     return count
 
 
@@ -39,13 +44,18 @@ def from_bytes(dtype: str, shape: Sequence[int], content: bytes | memoryview) ->
 
 
 def from_strings(shape: Sequence[int], values: Sequence[bytes]) -> Array:
-    return shaped(strings(values), shape)
+    _check_count(shape, string_count(shape), len(values))
+    return strings(values).reshape(shape)
 
 
 def shaped(vector: Array, shape: Sequence[int]) -> Array:
-    if vector.size != (count := element_count(shape)):
-        raise InvalidInput(f"shape {list(shape)} takes {count} values, but {vector.size} were sent")
+    _check_count(shape, element_count(shape), vector.size)
     return vector.reshape(shape)
+
+
+def _check_count(shape: Sequence[int], count: int, sent: int) -> None:
+    if sent != count:
+        raise InvalidInput(f"shape {list(shape)} takes {count} values, but {sent} were sent")
 
 
 def blame(name: str, error: InvalidInput) -> InvalidInput:

@@ -6,15 +6,16 @@
 """
 
 from collections import deque
-from collections.abc import AsyncIterable, AsyncIterator, Iterable, Iterator
+from collections.abc import AsyncIterable, AsyncIterator, Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Generic, Self, TypedDict, Unpack
 
 import grpc
 
+from zooserve.connection import CHANNEL_OPTIONS, Connection, Tls
 from zooserve.defaults import DEFAULT_ADDRESS
-from zooserve.errors import Unavailable, ZooserveError, error_for_status
+from zooserve.errors import InvalidInput, ZooserveError, error_for_status
 from zooserve.inputs import Input, Result
 from zooserve.v1 import inference_pb2 as pb
 
@@ -25,13 +26,17 @@ _SERVICE = "/zooserve.v1.Inference"
 
 @dataclass(frozen=True)
 class Reply(Generic[Result]):
-    """`cache` is `memory`, `redis`, `shared`, `miss` or `off`."""
+    """`cache` is `memory`, `redis`, `shared`, `miss` or `off`.
+
+    `answered_by` is `edge` or `cloud` from a server that has a cloud to ask, and else empty.
+    """
 
     result: Result
     model: str
     version: int
     cache: str
     note: str
+    answered_by: str = ""
 
     @property
     def cache_hit(self) -> bool:
@@ -70,7 +75,14 @@ class _Exchange(Generic[Result]):
 
     def reply(self, response: pb.PredictResponse) -> Reply[Result]:
         result = self._unanswered.popleft().read(response)
-        return Reply(result, response.model, response.version, response.cache, response.note)
+        return Reply(
+            result,
+            response.model,
+            response.version,
+            response.cache,
+            response.note,
+            response.answered_by,
+        )
 
     def outcome(self, response: pb.PredictResponse) -> Reply[Result] | ZooserveError:
         if not response.HasField("error"):
@@ -86,27 +98,29 @@ class _Exchange(Generic[Result]):
             self.input_failure = error
 
 
-class _Connection:
+class _BaseClient:
     """The channel and its methods; `_grpc` is the blocking or the asyncio half of gRPC."""
 
     _grpc: Any
+    _open: Callable[[Connection], Any]
 
     def __init__(
         self,
         address: str = DEFAULT_ADDRESS,
         *,
         timeout: float = DEFAULT_TIMEOUT,
-        credentials: grpc.ChannelCredentials | None = None,
         key: str | None = None,
+        tls: Tls | None = None,
+        credentials: grpc.ChannelCredentials | None = None,
     ) -> None:
-        self._admin = [("authorization", f"Bearer {key}")] if key else []
-        self._address = address
-        self._timeout = timeout
-        options = [("grpc.max_receive_message_length", -1)]
+        if tls and credentials:
+            raise InvalidInput("give a client either tls or credentials, not both")
+        self._connection = Connection(address, key, tls)
+        self._each_call = {"timeout": timeout, "metadata": self._connection.metadata}
         self._channel = (
-            self._grpc.secure_channel(address, credentials, options)
+            self._grpc.secure_channel(address, credentials, CHANNEL_OPTIONS)
             if credentials
-            else self._grpc.insecure_channel(address, options)
+            else type(self)._open(self._connection)
         )
         codecs = (pb.PredictRequest.SerializeToString, pb.PredictResponse.FromString)
         self._predict = self._channel.unary_unary(f"{_SERVICE}/Predict", *codecs)
@@ -117,37 +131,36 @@ class _Connection:
             pb.ListModelsResponse.FromString,
         )
 
+    @classmethod
+    def over(cls, connection: Connection, *, timeout: float = DEFAULT_TIMEOUT) -> Self:
+        return cls(connection.address, timeout=timeout, key=connection.key, tls=connection.tls)
+
     def _steer(self, method: str, request: pb.PromoteRequest | pb.RollBackRequest) -> Any:
         call = self._channel.unary_unary(
             f"/zooserve.v1.Steering/{method}", None, pb.SteerResponse.FromString
         )
-        return call(request.SerializeToString(), timeout=self._timeout, metadata=self._admin)
+        return call(request.SerializeToString(), **self._each_call)
 
     @contextmanager
     def _our_errors(self) -> Iterator[None]:
         try:
             yield
         except grpc.RpcError as error:
-            details = error.details() or ""
-            if details.startswith("failed to connect"):
-                cause = details.rpartition(": ")[2]
-                raise Unavailable(
-                    f"no server answers at {self._address} ({cause}); is `zooserve serve` running?"
-                ) from None
-            raise error_for_status(error.code().name, details) from None
+            raise self._connection.explain(error) from None
 
 
-class Client(_Connection):
+class Client(_BaseClient):
     """Every method raises a `ZooserveError`. `version` is a number, a label, or the live one."""
 
     _grpc = grpc
+    _open = Connection.channel
 
     def predict(
         self, model: str, item: Input[Result], *, version: int | str | None = None
     ) -> Reply[Result]:
         exchange = _Exchange[Result](model, version)
         with self._our_errors():
-            return exchange.reply(self._predict(exchange.request(item), timeout=self._timeout))
+            return exchange.reply(self._predict(exchange.request(item), **self._each_call))
 
     def stream(
         self,
@@ -165,14 +178,15 @@ class Client(_Connection):
                 yield from map(exchange.request, items)
 
         with self._our_errors():
-            yield from map(exchange.outcome, self._stream(requests(), timeout=timeout))
+            call = self._stream(requests(), timeout=timeout, metadata=self._connection.metadata)
+            yield from map(exchange.outcome, call)
         if exchange.input_failure:
             raise exchange.input_failure
 
     def models(self, name: str = "") -> list[pb.ModelInfo]:
         """The versions of one model, or of all, newest first."""
         with self._our_errors():
-            return list(self._list(pb.ListModelsRequest(model=name), timeout=self._timeout).models)
+            return list(self._list(pb.ListModelsRequest(model=name), **self._each_call).models)
 
     def promote(self, model: str, version: int, **how: Unpack[Promotion]) -> str:
         """Make a version live, or try it beside the live one. Returns what now holds."""
@@ -194,17 +208,18 @@ class Client(_Connection):
         self.close()
 
 
-class AsyncClient(_Connection):
+class AsyncClient(_BaseClient):
     """`Client` for asyncio. Create it inside the running event loop."""
 
     _grpc = grpc.aio
+    _open = Connection.aio_channel
 
     async def predict(
         self, model: str, item: Input[Result], *, version: int | str | None = None
     ) -> Reply[Result]:
         exchange = _Exchange[Result](model, version)
         with self._our_errors():
-            response = await self._predict(exchange.request(item), timeout=self._timeout)
+            response = await self._predict(exchange.request(item), **self._each_call)
         return exchange.reply(response)
 
     async def stream(
@@ -226,7 +241,7 @@ class AsyncClient(_Connection):
                     for item in items:
                         yield exchange.request(item)
 
-        call = self._stream(requests(), timeout=timeout)
+        call = self._stream(requests(), timeout=timeout, metadata=self._connection.metadata)
         try:
             with self._our_errors():
                 async for response in call:
@@ -238,7 +253,7 @@ class AsyncClient(_Connection):
 
     async def models(self, name: str = "") -> list[pb.ModelInfo]:
         with self._our_errors():
-            response = await self._list(pb.ListModelsRequest(model=name), timeout=self._timeout)
+            response = await self._list(pb.ListModelsRequest(model=name), **self._each_call)
         return list(response.models)
 
     async def promote(self, model: str, version: int, **how: Unpack[Promotion]) -> str:

@@ -65,6 +65,10 @@ class Unavailable(ZooserveError):
     status = "UNAVAILABLE"
 
 
+class Overloaded(Unavailable):
+    """A model's queue is full; a retry may succeed."""
+
+
 class DeadlineExceeded(ZooserveError):
     """No answer came in time."""
 

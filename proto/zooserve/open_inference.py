@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from zooserve.buffers import element_count, from_bytes, from_strings
+from zooserve.buffers import from_bytes, from_strings, string_count
 from zooserve.errors import InvalidInput, Unimplemented
 from zooserve.tensors import STRING, Array
 
@@ -37,7 +37,7 @@ def decode_raw(dtype: str, shape: Sequence[int], content: bytes | memoryview) ->
     if dtype != STRING:
         return from_bytes(dtype, shape, content)
     values: list[bytes] = []
-    position, count = 0, element_count(shape)
+    position, count = 0, string_count(shape)
     while position < len(content) and len(values) < count:
         start = position + _LENGTH_BYTES
         position = start + int.from_bytes(content[position:start], "little")

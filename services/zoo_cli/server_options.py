@@ -1,27 +1,42 @@
 """The options that `serve` and `tf-serving` share. Each is also an environment variable."""
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
 import click
 
-from zoo_gateway.settings import CacheSettings, ModelSettings, Settings
+from zoo_cli.options import EXISTING_FILE, variable_option
+from zoo_gateway.settings import CacheSettings, GrpcSettings, ModelSettings, RestSettings, Settings
 from zooserve.limits import MAX_MESSAGE_BYTES
 
 _MEBIBYTE = 1 << 20
+_MOST_GRPC_SECONDS = 2**31 // 1000
 
-Decorator = Callable[[Callable[..., None]], Callable[..., None]]
-
-
-def server_option(flag: str, **attributes: Any) -> Decorator:
-    variable = "ZOOSERVE_" + flag.removeprefix("--").replace("-", "_").upper()
-    return click.option(flag, envvar=variable, show_envvar=True, show_default=True, **attributes)
-
+server_option = functools.partial(variable_option, show_default=True)
 
 _SHARED = (
+    server_option("--api-key", help="Ask every caller for a key; this one predicts."),
+    server_option("--admin-key", help="The key that may promote, roll back and reload."),
+    server_option("--keys-file", type=EXISTING_FILE, help="Keys with roles and models, in TOML."),
     server_option(
-        "--admin-key", help="Needed to promote, roll back or reload, unless on loopback."
+        "--allow-host",
+        metavar="NAME",
+        multiple=True,
+        help="On loopback with no API key, also answer HTTP under this name, as for a proxy.",
     ),
+    server_option("--tls-cert", type=EXISTING_FILE, help="Serve TLS with this certificate chain."),
+    server_option("--tls-key", type=EXISTING_FILE, help="That certificate's private key."),
+    server_option(
+        "--tls-client-ca", type=EXISTING_FILE, help="Take only clients that this authority signed."
+    ),
+    server_option(
+        "--max-connection-age",
+        metavar="SECONDS",
+        type=click.FloatRange(1, _MOST_GRPC_SECONDS),
+        help="Have gRPC clients reconnect this often, so that they find new gateways.",
+    ),
+    server_option("--log-calls", is_flag=True, help="Log a line for every call."),
     server_option("--ray-address", metavar="HOST:PORT", help="Join this Ray cluster."),
     server_option("--redis", metavar="URL", help="Cache in this Redis, after memory."),
     server_option(
@@ -83,6 +98,9 @@ def shared_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def shared_settings(options: dict[str, Any], private_redis: bool) -> Settings:
+    from zoo_cli.protection import gather_keys, load_tls
+
+    grpc_tls, rest_tls = load_tls(options["tls_cert"], options["tls_key"], options["tls_client_ca"])
     cache = CacheSettings(
         redis_url=options["redis"],
         private_redis=private_redis,
@@ -92,6 +110,8 @@ def shared_settings(options: dict[str, Any], private_redis: bool) -> Settings:
     )
     return Settings(
         host=options["host"],
+        grpc=GrpcSettings(tls=grpc_tls, max_connection_age_seconds=options["max_connection_age"]),
+        rest=RestSettings(tls=rest_tls, allowed_hosts=options["allow_host"]),
         cache=None if options["no_cache"] else cache,
         models=ModelSettings(
             compile=not options["no_compile"],
@@ -101,5 +121,7 @@ def shared_settings(options: dict[str, Any], private_redis: bool) -> Settings:
         drain_delay_seconds=options["drain_delay"],
         engine_timeout_seconds=options["engine_timeout"],
         max_message_bytes=options["max_message_mb"] * _MEBIBYTE,
+        log_calls=options["log_calls"],
         admin_key=options["admin_key"],
+        keys=gather_keys(options["admin_key"], options["api_key"], options["keys_file"]),
     )

@@ -4,6 +4,7 @@ import asyncio
 import functools
 import logging
 
+from zoo_gateway.access import may_see
 from zoo_gateway.gate import Held
 from zoo_gateway.loaded import LoadedVersion
 from zoo_gateway.trials import TrialRun
@@ -64,10 +65,18 @@ class Catalog:
             raise self._not_found(f"Could not find {which} of model {model}", model)
         return records
 
+    def models(self) -> list[str]:
+        """Those that the caller may see."""
+        return list(filter(may_see, self.reconciler.models()))
+
     def describe(self, model: str = "") -> list[pb.ModelInfo]:
-        """The versions of one model, or of all."""
-        names = [model] if model else self.reconciler.models()
+        """The versions of one model, or of all that the caller may see."""
+        names = [model] if model else filter(may_see, self.reconciler.models())
         return [self._describe(record) for name in names for record in self.records(name)]
+
+    # A cascade overrides the others. These never reach past this server, so that no call can loop.
+    find_own = find
+    describe_own = describe
 
     def _route(self, model: str) -> None:
         """Worked out when something changes, so that a call costs one lookup."""
@@ -112,7 +121,8 @@ class Catalog:
             else f"version {it.version.number} failed: {it.error}"
             for it in self.reconciler.records(model)[:5]
         ]
-        known = "; ".join(states) or f"the models are: {list_names(self.reconciler.available)}"
+        others = filter(may_see, self.reconciler.available)
+        known = "; ".join(states) or f"the models are: {list_names(others)}"
         return NotFound(f"{complaint}; {known}")
 
     def _describe(self, record: Record[LoadedVersion]) -> pb.ModelInfo:

@@ -8,15 +8,16 @@ from typing import Any
 import grpc
 from google.protobuf import struct_pb2
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
-from grpc_reflection.v1alpha import reflection, reflection_pb2
+from grpc_reflection.v1alpha import reflection, reflection_pb2, reflection_pb2_grpc
 
+from zoo_gateway.access import Access, Need
 from zoo_gateway.catalog import Catalog
 from zoo_gateway.gateway import Gateway
 from zoo_gateway.ports import DRAIN_SECONDS, claim_port, join_address
 from zoo_gateway.protocols import native, steering
 from zoo_gateway.protocols.oip import grpc_api as oip
 from zoo_gateway.protocols.oip.core import OpenInference
-from zoo_gateway.protocols.rpc import service_handlers
+from zoo_gateway.protocols.rpc import Context, admit, service_handlers
 from zoo_gateway.protocols.tfserving import grpc_api as tfserving
 from zoo_gateway.settings import Tls
 from zooserve.descriptors import POOL
@@ -33,9 +34,10 @@ async def serve_grpc(gateway: Gateway) -> AsyncIterator[str]:
     options = {
         "grpc.max_receive_message_length": settings.max_message_bytes,
         "grpc.so_reuseport": 0,  # or a second server would silently share the port
-        **settings.grpc.channel_arguments,
     }
-    server = grpc.aio.server(options=list(options.items()))
+    if age := settings.grpc.max_connection_age_seconds:
+        options["grpc.max_connection_age_ms"] = round(age * 1000)
+    server = grpc.aio.server(options=list({**options, **settings.grpc.channel_arguments}.items()))
     checker = _add_services(server, gateway)
     address = _bind(server, gateway)
     await server.start()
@@ -69,7 +71,8 @@ def _add_services(server: grpc.aio.Server, gateway: Gateway) -> "_Health":
     for module in (struct_pb2, inference_pb2, health_pb2, reflection_pb2):
         POOL.AddSerializedFile(module.DESCRIPTOR.serialized_pb)
     listed = [*names, health.SERVICE_NAME, reflection.SERVICE_NAME]
-    reflection.enable_server_reflection(listed, server, POOL)
+    reflector = _Reflection(Access(gateway.settings), listed)
+    reflection_pb2_grpc.add_ServerReflectionServicer_to_server(reflector, server)
     return checker
 
 
@@ -101,6 +104,20 @@ def _add_port(server: grpc.aio.Server, address: str, tls: Tls | None) -> int:
         tls.verify_clients,
     )
     return server.add_secure_port(address, credentials)
+
+
+class _Reflection(reflection.aio.ReflectionServicer):  # type: ignore[misc]
+    """It describes the services and names no model, so any key will do."""
+
+    def __init__(self, access: Access, services: list[str]) -> None:
+        super().__init__(services, POOL)
+        self._access = access
+
+    async def ServerReflectionInfo(self, requests: Any, context: Context) -> Any:  # noqa: N802
+        if self._access.guards(Need.ANY_KEY):
+            await admit(self._access, Need.ANY_KEY, context)
+        async for response in super().ServerReflectionInfo(requests, context):
+            yield response
 
 
 class _Health(health.aio.HealthServicer):  # type: ignore[misc]

@@ -8,8 +8,10 @@ import uvicorn
 
 from zoo_gateway.console import console_routes
 from zoo_gateway.gateway import Gateway
+from zoo_gateway.http_parser import BoundedParser
 from zoo_gateway.ports import DRAIN_SECONDS, claim_port, join_address
 from zoo_gateway.protocols.http import Application
+from zoo_gateway.protocols.native_rest.routes import NativeRoutes
 from zoo_gateway.protocols.oip.core import OpenInference
 from zoo_gateway.protocols.oip.rest_api import OpenInferenceRoutes
 from zoo_gateway.protocols.openapi import openapi_route
@@ -38,13 +40,14 @@ async def serve_rest(gateway: Gateway, settings: RestSettings) -> AsyncIterator[
         *UploadRoutes(catalog),
         *OpenInferenceRoutes(OpenInference(catalog)),
         *OperationsRoutes(gateway, settings.metrics_path),
-        *console_routes(gateway),
+        *NativeRoutes(gateway),
     ]
-    routes.append(openapi_route(routes))
+    routes += [openapi_route(routes), *console_routes(gateway)]
     config = uvicorn.Config(
         Application(gateway, routes, settings.timeout_seconds, settings.cors),
         interface="asgi3",
-        http="httptools",
+        http=BoundedParser,
+        ssl_context_factory=(lambda *_: tls) if (tls := settings.tls) else None,
         ws="none",
         lifespan="off",
         log_config=None,
@@ -59,7 +62,7 @@ async def serve_rest(gateway: Gateway, settings: RestSettings) -> AsyncIterator[
     address = join_address(gateway.settings.host, listener.getsockname()[1])
     serving = asyncio.create_task(server.serve([listener]))
     try:
-        yield f"http://{address}"
+        yield f"{'https' if settings.tls else 'http'}://{address}"
     finally:
         server.should_exit = True
         await serving

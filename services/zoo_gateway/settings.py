@@ -1,8 +1,10 @@
 """How a gateway is set up. Light enough for the command line to import for its defaults."""
 
+import ssl
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal
 
 from zooserve import defaults
 from zooserve.limits import MAX_MESSAGE_BYTES
@@ -18,6 +20,15 @@ class CacheSettings:
     always_redis: bool = False
     memory_bytes: int = 64 << 20
     ttl_seconds: float = 3600
+
+
+@dataclass(frozen=True)
+class Key:
+    """An admin key may also predict. With no `models`, it is for all."""
+
+    key: str = field(repr=False)
+    role: Literal["predict", "admin"] = "predict"
+    models: frozenset[str] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,6 +48,8 @@ class GrpcSettings:
     port: int | None = defaults.GRPC_PORT
     socket_path: str | None = None
     tls: Tls | None = None
+    # Clients are asked to connect anew after this long, and so find gateways added since.
+    max_connection_age_seconds: float | None = None
     channel_arguments: Mapping[str, str | int] = field(default_factory=dict)
     # Reply to TensorFlow Serving's Predict in `tensor_content` rather than in typed fields.
     tensor_content: bool = False
@@ -45,8 +58,11 @@ class GrpcSettings:
 @dataclass(frozen=True, kw_only=True)
 class RestSettings:
     port: int = defaults.HTTP_PORT
+    tls: ssl.SSLContext | None = None
     timeout_seconds: float | None = None
     cors: bool = False
+    # Further names that a server on loopback answers to without a key, as from behind a proxy.
+    allowed_hosts: tuple[str, ...] = ()
     metrics_path: str | None = "/metrics"
 
 
@@ -84,5 +100,8 @@ class Settings:
     drain_delay_seconds: float = 0
     # An engine that spends longer on one batch is taken to hang.
     engine_timeout_seconds: float = 60
+    log_calls: bool = False
     max_message_bytes: int = MAX_MESSAGE_BYTES
     admin_key: str | None = field(default=None, repr=False)
+    # With any of these, predictions need a key too.
+    keys: tuple[Key, ...] = ()

@@ -1,9 +1,20 @@
 """Checks a request against a signature, and says exactly what is wrong with it."""
 
+import math
 from collections.abc import Iterable, Sequence
 
-from zooserve.errors import InvalidInput
-from zooserve.tensors import STRING, Array, Signature, Tensors, TensorSpec, dtype_name
+from zooserve.errors import InvalidInput, ResourceExhausted
+from zooserve.limits import MAX_REPLY_BYTES, MAX_ROWS
+from zooserve.tensors import (
+    ANY_SIZE,
+    STRING,
+    Array,
+    Signature,
+    Tensors,
+    TensorSpec,
+    dtype_name,
+    numpy_dtype,
+)
 
 
 def list_names(names: Iterable[str]) -> str:
@@ -50,7 +61,12 @@ def check_tensors(signature: Signature, inputs: Tensors, strict_shapes: bool) ->
             raise _mismatch(name, spec, tensor)
         are_rows = are_rows and fits
         lengths.add(shape[:1])
-    return are_rows and len(lengths) == 1 and () not in lengths
+    if not are_rows or len(lengths) != 1 or () in lengths:
+        return False
+    [(rows,)] = lengths
+    if rows > 1:
+        _check_reply_size(signature, rows)
+    return True
 
 
 def check_raw(signature: Signature, inputs: Tensors) -> None:
@@ -67,6 +83,26 @@ def check_raw(signature: Signature, inputs: Tensors) -> None:
     if len(lengths) > 1:
         found = ", ".join(f"{name!r} has {tensor.size}" for name, tensor in inputs.items())
         raise InvalidInput(f"every input needs the same number of rows, but {found}")
+    check_row_count(max(lengths, default=0))
+
+
+def check_row_count(rows: int) -> None:
+    if rows > MAX_ROWS:
+        raise ResourceExhausted(f"{rows:,} rows are too many at once: the limit is {MAX_ROWS:,}")
+
+
+def _check_reply_size(signature: Signature, rows: int) -> None:
+    """A row of a few bytes may give thousands. A size that is not declared counts as one."""
+    row_bytes = sum(
+        abs(math.prod(spec.shape)) * numpy_dtype(spec.dtype).itemsize
+        for spec in signature.outputs.values()
+        if spec.shape and spec.shape[0] == ANY_SIZE
+    )
+    if rows * row_bytes > MAX_REPLY_BYTES:
+        raise ResourceExhausted(
+            f"the reply to {rows:,} rows would pass the limit of {MAX_REPLY_BYTES:,} bytes; "
+            f"send at most {MAX_REPLY_BYTES // row_bytes:,} at once"
+        )
 
 
 def _mismatch(name: str, spec: TensorSpec, tensor: Array) -> InvalidInput:

@@ -1,18 +1,16 @@
 """Any ordinary image file as upright 8-bit pixels."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from contextlib import suppress
 
 import cv2
 import numpy as np
 from PIL.ImageFile import ImageFile
 
 from zoo_runtime.images.header import UPRIGHT, damaged, orientation, read_header
-from zooserve.errors import InvalidInput
+from zooserve.errors import InvalidInput, ResourceExhausted
+from zooserve.limits import MAX_CALL_PIXELS, MAX_PIXELS, MAX_STREAMED_PIXELS
 from zooserve.tensors import Array
-
-MOST_PIXELS = 70_000_000
-# A baseline JPEG shrinks row by row as it is decoded, so its full size is never held.
-MOST_STREAMED_PIXELS = 250_000_000
 
 _JPEG_REDUCTIONS = {
     8: cv2.IMREAD_REDUCED_GRAYSCALE_8,
@@ -42,7 +40,7 @@ def decode(data: bytes, at_least: tuple[int, int] | None = None) -> Array:
     header = read_header(data)
     if header.format == "JPEG":
         return _decode_jpeg(header, data, at_least)
-    _check_size(header, MOST_PIXELS)
+    _check_size(header, MAX_PIXELS)
     if header.mode in ("I", "F"):
         raise InvalidInput(
             "the image has signed or 32-bit samples, which have no agreed black and white; "
@@ -59,6 +57,22 @@ def decode(data: bytes, at_least: tuple[int, int] | None = None) -> Array:
     return _TURN_UPRIGHT[turn](image)
 
 
+def check_total_pixels(files: Collection[bytes]) -> None:
+    """Refuse, from their headers, images that would together take minutes to decode."""
+    if len(files) * MAX_STREAMED_PIXELS <= MAX_CALL_PIXELS:
+        return
+    total = 0
+    for data in files:
+        with suppress(InvalidInput):  # `decode` will say what is wrong with it
+            header = read_header(data)
+            total += min(header.width * header.height, MAX_STREAMED_PIXELS)
+        if total > MAX_CALL_PIXELS:
+            raise ResourceExhausted(
+                f"these {len(files):,} images pass the limit of {MAX_CALL_PIXELS // 10**6:,} "
+                "megapixels in one call; send fewer at once"
+            )
+
+
 def _decode_jpeg(header: ImageFile, data: bytes, at_least: tuple[int, int] | None) -> Array:
     turn = orientation(header, data)
     reduction = 1
@@ -67,7 +81,7 @@ def _decode_jpeg(header: ImageFile, data: bytes, at_least: tuple[int, int] | Non
         spare = max(1, min(header.height // height, header.width // width))
         reduction = next(factor for factor in _JPEG_REDUCTIONS if factor <= spare)
     is_streamed = reduction > 1 and "progressive" not in header.info
-    _check_size(header, MOST_STREAMED_PIXELS if is_streamed else MOST_PIXELS)
+    _check_size(header, MAX_STREAMED_PIXELS if is_streamed else MAX_PIXELS)
     return _TURN_UPRIGHT[turn](_decode_opaque(header, data, _JPEG_REDUCTIONS[reduction]))
 
 

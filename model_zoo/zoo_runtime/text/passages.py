@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from zoo_runtime.text.base import Tokenizer
 from zooserve.errors import InvalidInput
+from zooserve.limits import MAX_TEXT_BYTES
 
-MAX_TEXT_BYTES = 100_000
 # From this share on, a score would say more about what is unknown than about the text.
 MAX_UNREAD = 0.25
 

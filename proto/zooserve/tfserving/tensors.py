@@ -4,11 +4,11 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from zooserve.buffers import blame, element_count, from_bytes, from_strings
+from zooserve.buffers import blame, element_count, from_bytes, from_strings, string_count
 from zooserve.descriptors import Message
 from zooserve.errors import InvalidInput, Unimplemented
 from zooserve.limits import MAX_MESSAGE_BYTES
-from zooserve.tensors import STRING, Array, Tensors, TensorSpec, dtype_name, numpy_dtype
+from zooserve.tensors import STRING, Array, Tensors, TensorSpec, dtype_name, numpy_dtype, strings
 from zooserve.tfserving.messages import TensorProto
 
 # By DataType number: our name, the field that holds typed values, and that field's own type.
@@ -59,10 +59,15 @@ def decode_tensor(proto: Message, limit: int = MAX_MESSAGE_BYTES) -> Array:
     shape = [dimension.size for dimension in proto.tensor_shape.dim]
     if content := proto.tensor_content:
         if dtype == STRING:
-            return from_strings(shape, _split_strings(content, element_count(shape)))
+            return from_strings(shape, _split_strings(content, string_count(shape)))
         return from_bytes(dtype, shape, content)
-    count = element_count(shape)
-    values = _typed_values(getattr(proto, field), dtype, field, field_type)[:count]
+    count = string_count(shape) if dtype == STRING else element_count(shape)
+    repeated = getattr(proto, field)
+    values = (
+        strings(repeated[:count])
+        if dtype == STRING
+        else _numbers(repeated, dtype, field, field_type)[:count]
+    )
     if len(values) < count:
         filler = values[-1] if len(values) else b"" if dtype == STRING else 0
         each = values.itemsize + (len(filler) if isinstance(filler, bytes) else 0)
@@ -114,9 +119,7 @@ def describe_spec(spec: TensorSpec, info: Message) -> None:
         info.tensor_shape.dim.add().size = size
 
 
-def _typed_values(repeated: Message, dtype: str, field: str, field_type: str) -> Array:
-    if dtype == STRING:
-        return np.fromiter(repeated, object)
+def _numbers(repeated: Message, dtype: str, field: str, field_type: str) -> Array:
     values = np.array(repeated, field_type)
     if field == "half_val":
         return values.astype(np.uint16).view(numpy_dtype(dtype))

@@ -1,8 +1,11 @@
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from zoo_cli.options import LOAD_SECONDS, steering_options
+
+if TYPE_CHECKING:
+    from zooserve.connection import Connection
 
 
 @click.command("promote")
@@ -15,13 +18,13 @@ from zoo_cli.options import LOAD_SECONDS, steering_options
 @click.option("--force", is_flag=True, help="Overrule the gate's hold on it.")
 @steering_options
 def command(
-    model: str, version: int, location: str | None, address: str | None, key: str | None, **how: Any
+    model: str, version: int, location: str | None, connection: "Connection | None", **how: Any
 ) -> None:
     """Make a version live, or try it beside the live one."""
-    if address:
+    if connection:
         from zooserve import Client
 
-        with Client(address, key=key, timeout=LOAD_SECONDS) as client:
+        with Client.over(connection, timeout=LOAD_SECONDS) as client:
             click.echo(client.promote(model, version, **how))
     else:
         from zoo_store.folders import open_zoo

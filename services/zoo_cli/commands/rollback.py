@@ -1,17 +1,22 @@
+from typing import TYPE_CHECKING
+
 import click
 
 from zoo_cli.options import LOAD_SECONDS, steering_options
+
+if TYPE_CHECKING:
+    from zooserve.connection import Connection
 
 
 @click.command("rollback")
 @click.argument("model")
 @steering_options
-def command(model: str, location: str | None, address: str | None, key: str | None) -> None:
+def command(model: str, location: str | None, connection: "Connection | None") -> None:
     """End a canary or shadow, or else go back one version."""
-    if address:
+    if connection:
         from zooserve import Client
 
-        with Client(address, key=key, timeout=LOAD_SECONDS) as client:
+        with Client.over(connection, timeout=LOAD_SECONDS) as client:
             click.echo(client.roll_back(model))
     else:
         from zoo_runtime.soundness import broken_versions

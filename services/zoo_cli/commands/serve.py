@@ -1,12 +1,11 @@
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import click
 
-from zoo_cli.options import zoo_option
+from zoo_cli.options import EXISTING_FILE, zoo_option
 from zoo_cli.server_options import server_option, shared_options, shared_settings
-from zoo_gateway.settings import CloudSettings, GrpcSettings, RestSettings
+from zoo_gateway.settings import CloudSettings
 from zooserve import defaults
 
 _PORT = click.IntRange(0, 65535)
@@ -24,7 +23,7 @@ _PORT = click.IntRange(0, 65535)
 @server_option("--cloud-key", help="The cloud gateway's API key.")
 @server_option(
     "--cloud-ca",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    type=EXISTING_FILE,
     help="Reach the cloud over TLS, trusting this authority.",
 )
 @server_option(
@@ -38,17 +37,18 @@ _PORT = click.IntRange(0, 65535)
 def command(location: str | None, edge: bool, port: int, http_port: int, **options: Any) -> None:
     """Serve a zoo over gRPC and REST.
 
-    It starts a Ray of its own and, if redis-server is on PATH, a private Redis, unless told which
-    to use. A new default zoo is given the starter models.
+    Without --edge it starts a Ray of its own and, if redis-server is on PATH, a private Redis,
+    unless told which to use. A new default zoo is given the starter models.
     """
     if edge and options["ray_address"]:
         raise click.UsageError("--edge runs without Ray, so it cannot take --ray-address")
     if options["cloud"] and not edge:
         raise click.UsageError("--cloud is for a device, so it needs --edge")
+    shared = shared_settings(options, private_redis=not edge)
     settings = replace(
-        shared_settings(options, private_redis=True),
-        grpc=GrpcSettings(port=port),
-        rest=RestSettings(port=http_port),
+        shared,
+        grpc=replace(shared.grpc, port=port),
+        rest=shared.rest and replace(shared.rest, port=http_port),
         cloud=_cloud(options) if options["cloud"] else None,
     )
 
@@ -62,7 +62,7 @@ def command(location: str | None, edge: bool, port: int, http_port: int, **optio
     backend = open_backend(not edge, options["ray_address"])
 
     from zoo_cli.serving import serve_zoo
-    from zoo_training.starters import wants_starters
+    from zoo_cli.starters import wants_starters
 
     add_starters = location is None and wants_starters(default_zoo())
     run_until_signalled(serve_zoo(zoo, settings, backend, add_starters))

@@ -6,6 +6,7 @@ import click
 from zoo_cli.server_options import server_option, shared_options, shared_settings
 from zoo_cli.tf_serving.flags import describe_flags, parse_flags
 from zooserve.errors import ZooserveError
+from zooserve.release import VERSION
 
 FAILURE_CODE = 255  # as tensorflow_model_server exits
 
@@ -16,7 +17,7 @@ FAILURE_CODE = 255  # as tensorflow_model_server exits
 @click.argument("arguments", metavar="[--FLAG=VALUE]...", nargs=-1, type=click.UNPROCESSED)
 @server_option("--host", default="0.0.0.0", help="The address to listen on.")
 @shared_options
-@click.version_option(package_name="zooserve")
+@click.version_option(VERSION)
 def command(arguments: tuple[str, ...], **options: Any) -> None:
     """Stand in for tensorflow_model_server, with its flags and files.
 

@@ -35,7 +35,8 @@ def set_up(flags: Flags, base: Settings) -> Setup:
         check_method_names=flags.enable_signature_method_name_check,
         max_batch_rows=_batch_rows(flags, remarks),
     )
-    settings = replace(base, grpc=_grpc(flags), rest=_rest(flags, remarks), models=models)
+    rest = base.rest and _rest(flags, base.rest, remarks)
+    settings = replace(base, grpc=_grpc(flags, base.grpc), rest=rest, models=models)
     timing = Timing(
         poll_seconds=max(flags.file_system_poll_wait_seconds, 0) or None,
         retries=flags.max_num_load_retries,
@@ -44,16 +45,19 @@ def set_up(flags: Flags, base: Settings) -> Setup:
     return Setup(settings, timing, _thread_counts(flags), remarks)
 
 
-def _grpc(flags: Flags) -> GrpcSettings:
+def _grpc(flags: Flags, base: GrpcSettings) -> GrpcSettings:
     if not flags.port and not flags.grpc_socket_path:
         raise InvalidInput("one of --port and --grpc_socket_path is needed")
     if not all(0 <= port <= 0xFFFF for port in (flags.port, flags.rest_api_port)):
         raise InvalidInput("a port is a number from 0 to 65535")
+    if flags.ssl_config_file and base.tls:
+        raise InvalidInput("give --ssl_config_file or --tls-cert, but not both")
     pairs = filter(None, flags.grpc_channel_arguments.split(","))
-    return GrpcSettings(
+    return replace(
+        base,
         port=flags.port or None,
         socket_path=flags.grpc_socket_path or None,
-        tls=_tls(Path(flags.ssl_config_file)) if flags.ssl_config_file else None,
+        tls=_tls(Path(flags.ssl_config_file)) if flags.ssl_config_file else base.tls,
         channel_arguments=dict(map(_channel_argument, pairs)),
         tensor_content=flags.enable_serialization_as_tensor_content,
     )
@@ -80,7 +84,7 @@ def _tls(path: Path) -> Tls:
     )
 
 
-def _rest(flags: Flags, remarks: list[str]) -> RestSettings | None:
+def _rest(flags: Flags, base: RestSettings, remarks: list[str]) -> RestSettings | None:
     metrics_path = None
     if flags.monitoring_config_file:
         config = read_text_proto(Path(flags.monitoring_config_file), messages.MonitoringConfig())
@@ -90,7 +94,8 @@ def _rest(flags: Flags, remarks: list[str]) -> RestSettings | None:
         if flags.rest_api_port or metrics_path:
             remarks.append("REST and metrics are off: they need a --rest_api_port of their own.")
         return None
-    return RestSettings(
+    return replace(
+        base,
         port=flags.rest_api_port,
         timeout_seconds=max(flags.rest_api_timeout_in_ms, 0) / 1000,
         cors=flags.rest_api_enable_cors_support,

@@ -14,11 +14,11 @@ from urllib.parse import unquote
 
 import orjson
 
+from zoo_gateway.access import Access, Need
 from zoo_gateway.gateway import Gateway, public_error
 from zooserve.errors import DeadlineExceeded, InvalidInput, ResourceExhausted, ZooserveError
 
 JSON = b"application/json"
-CACHE_HEADER = b"zooserve-cache"
 
 _HTTP_STATUS = {
     "INVALID_ARGUMENT": 400,
@@ -35,11 +35,6 @@ _HTTP_STATUS = {
     "UNAVAILABLE": 503,
     "DEADLINE_EXCEEDED": 504,
 }
-_CORS_HEADERS = (
-    (b"access-control-allow-origin", b"*"),
-    (b"access-control-allow-methods", b"POST, GET"),
-    (b"access-control-allow-headers", b"Content-Type"),
-)
 _PARAMETERS = {"version": r"\d{1,19}"}
 _GZIP_OR_ZLIB = zlib.MAX_WBITS | 32
 _NO_ROUTE = "Not found. The routes are listed at /openapi.json"
@@ -65,7 +60,8 @@ class Response(NamedTuple):
 class Route(NamedTuple):
     """`path` is an OpenAPI template. Calls are counted under `api`, if it is given.
 
-    `takes` and `gives` name schemas of the OpenAPI description.
+    `takes` and `gives` name schemas of the OpenAPI description. A key is held to its models by
+    the path's `{model}`.
     """
 
     method: str
@@ -75,6 +71,7 @@ class Route(NamedTuple):
     api: str = ""
     takes: str = ""
     gives: str = ""
+    needs: Need = Need.ADMIN
 
 
 class _TooLarge(InvalidInput):
@@ -90,9 +87,10 @@ class Application:
         self, gateway: Gateway, routes: Sequence[Route], timeout: float | None, cors: bool
     ):
         self._gateway = gateway
+        self._access = Access(gateway.settings)
         self._limit = gateway.settings.max_message_bytes
         self._timeout = timeout
-        self._extra_headers = _CORS_HEADERS if cors else ()
+        self._extra_headers = _cors_headers(bool(gateway.settings.keys)) if cors else ()
         self._routes = [(_compile(route.path), route) for route in routes]
         self._match = functools.lru_cache(1024)(self._search)
 
@@ -126,6 +124,7 @@ class Application:
     ) -> Response:
         start, status = time.perf_counter(), "OK"
         try:
+            self._access.admit_http(route.needs, headers, parameters.get("model", ""))
             answer = route.handle(Request(parameters, headers, await self._body(headers, receive)))
             response = await (self._in_time(answer) if self._timeout else answer)
         except Exception as fault:
@@ -189,7 +188,16 @@ class Application:
 
 def _error_response(error: ZooserveError) -> Response:
     status = 413 if isinstance(error, _TooLarge) else _HTTP_STATUS.get(error.status, 500)
-    return json_response({"error": str(error).encode(errors="replace").decode()}, status)
+    headers = [(b"www-authenticate", b"Bearer")] if status == 401 else []
+    return json_response({"error": str(error).encode(errors="replace").decode()}, status, headers)
+
+
+def _cors_headers(with_keys: bool) -> Headers:
+    return (
+        (b"access-control-allow-origin", b"*"),
+        (b"access-control-allow-methods", b"POST, GET"),
+        (b"access-control-allow-headers", b"Content-Type" + b", Authorization" * with_keys),
+    )
 
 
 def _compile(template: str) -> re.Pattern[str]:

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 import orjson
 
-from zooserve.buffers import MAX_RANK
+from zooserve.buffers import string_count
 from zooserve.errors import InvalidInput
+from zooserve.limits import MAX_JSON_DEPTH, MAX_RANK
 from zooserve.tensors import STRING, Array, numpy_dtype, strings
 
 _ALLOWED: dict[str, tuple[set[type], str]] = {
@@ -30,7 +31,9 @@ def parse_object(body: bytes) -> dict[str, Any]:
         text = body.decode("utf-8-sig", "surrogateescape")
         try:
             value, _ = json.JSONDecoder().raw_decode(text.lstrip())
-        except (ValueError, RecursionError) as error:
+        except RecursionError:
+            raise InvalidInput(f"the JSON is nested past the limit of {MAX_JSON_DEPTH}") from None
+        except ValueError as error:
             raise InvalidInput(f"JSON Parse error: {error}") from None
     if not isinstance(value, dict):
         raise InvalidInput("the body must be a JSON object")
@@ -58,6 +61,7 @@ def to_vector(elements: list[Any], dtype: str) -> Array:
         odd = next(element for element in elements if type(element) not in allowed)
         raise InvalidInput(f"it is {dtype} and takes {words}, not {_describe(odd)}")
     if dtype == STRING:
+        string_count([len(elements)])
         return strings(map(to_bytes, elements))
     try:
         with np.errstate(over="ignore"):

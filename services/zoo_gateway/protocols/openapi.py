@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Sequence
-from importlib import metadata, resources
+from importlib import resources
 from typing import Any
 
 import orjson
 
+from zoo_gateway.access import Need
 from zoo_gateway.protocols.http import Request, Response, Route, json_response
+from zoo_gateway.protocols.native_rest.schemas import message_schemas
+from zooserve.release import VERSION
 
 _FILE = {"type": "string", "contentMediaType": "application/octet-stream"}
 _FILE_CONTENT = {
@@ -22,7 +25,7 @@ def openapi_route(routes: Sequence[Route]) -> Route:
     async def describe(_: Request) -> Response:
         return json_response(_document(routes))
 
-    return Route("GET", "/openapi.json", describe, "This description")
+    return Route("GET", "/openapi.json", describe, "This description", needs=Need.ANY_KEY)
 
 
 def _document(routes: Sequence[Route]) -> dict[str, Any]:
@@ -32,9 +35,12 @@ def _document(routes: Sequence[Route]) -> dict[str, Any]:
     schemas = resources.files(__package__).joinpath("openapi_schemas.json").read_bytes()
     return {
         "openapi": "3.1.0",
-        "info": {"title": "zooserve", "version": metadata.version("zooserve")},
+        "info": {"title": "zooserve", "version": VERSION},
         "paths": paths,
-        "components": {"schemas": orjson.loads(schemas)},
+        "components": {
+            "schemas": orjson.loads(schemas) | message_schemas(),
+            "securitySchemes": {"key": {"type": "http", "scheme": "bearer"}},
+        },
     }
 
 
@@ -55,6 +61,8 @@ def _operation(route: Route) -> dict[str, Any]:
             "default": {"description": "What went wrong", "content": _content("Error")},
         },
     }
+    if route.needs is not Need.NOTHING:
+        operation["security"] = [{}, {"key": []}]  # only some servers have keys
     if route.takes:
         operation["requestBody"] = {"content": _content(route.takes)}
     return operation
@@ -63,6 +71,8 @@ def _operation(route: Route) -> dict[str, Any]:
 def _content(schema: str) -> dict[str, Any]:
     if schema == "File":
         return _FILE_CONTENT
+    if schema == "Html":
+        return {"text/html": {}}
     if not schema:
         return {"text/plain": {}}
     return {"application/json": {"schema": {"$ref": f"#/components/schemas/{schema}"}}}

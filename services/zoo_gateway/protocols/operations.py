@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
+from zoo_gateway.access import Need
 from zoo_gateway.gateway import Gateway
 from zoo_gateway.protocols.http import Request, Response, Route, json_response
 
@@ -14,10 +15,13 @@ class OperationsRoutes:
         self._metrics_path = metrics_path
 
     def __iter__(self) -> Iterator[Route]:
-        yield Route("GET", "/healthz", self._live, "200 while the process runs", gives="Object")
-        yield Route("GET", "/readyz", self._ready, "200 when serving, else 503", gives="Object")
-        if self._metrics_path:
-            yield Route("GET", self._metrics_path, self._metrics, "Metrics for Prometheus")
+        for path, handle, summary in (
+            ("/healthz", self._live, "200 while the process runs"),
+            ("/readyz", self._ready, "200 when serving, else 503"),
+        ):
+            yield Route("GET", path, handle, summary, gives="Object", needs=Need.NOTHING)
+        if path := self._metrics_path or "":
+            yield Route("GET", path, self._metrics, "Metrics for Prometheus", needs=Need.PREDICT)
 
     async def _live(self, _: Request) -> Response:
         return json_response({"live": True})

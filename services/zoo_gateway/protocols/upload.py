@@ -5,11 +5,14 @@ from collections.abc import Iterator
 from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import File, FormParser, parse_options_header
 
+from zoo_gateway.access import Need
 from zoo_gateway.catalog import Catalog
-from zoo_gateway.protocols.http import CACHE_HEADER, Request, Response, Route, json_response
+from zoo_gateway.protocols.http import Request, Response, Route, json_response
+from zoo_gateway.protocols.provenance import provenance_headers
 from zoo_gateway.protocols.tasks import endpoint_for_task
 from zoo_gateway.protocols.tfserving.rest_api import MODEL_PATHS, find_version
-from zooserve.errors import InvalidInput
+from zooserve.errors import InvalidInput, ResourceExhausted
+from zooserve.limits import MAX_FORM_PARTS
 from zooserve.tensors import strings
 
 _FORM = "multipart/form-data"
@@ -21,26 +24,30 @@ class UploadRoutes:
 
     def __iter__(self) -> Iterator[Route]:
         for path in MODEL_PATHS:
-            summary = "Classify image files"
-            yield Route("POST", f"{path}:upload", self._upload, summary, "upload", "File", "Labels")
+            described = ("Classify image files", "upload", "File", "Labels")
+            yield Route("POST", f"{path}:upload", self._upload, *described, Need.PREDICT)
 
     async def _upload(self, request: Request) -> Response:
         loaded = find_version(self._catalog, request)
         endpoint = endpoint_for_task(loaded, "image")
-        outputs, cache, answerer = await endpoint.predict({"image": strings(_files(request))})
+        outputs, _, answerer = reply = await endpoint.predict({"image": strings(_files(request))})
         labels = answerer.labels
         predictions = [
             {"label": label.decode(), "probabilities": dict(zip(labels, row, strict=True))}
             for label, row in zip(outputs["label"], outputs["probabilities"], strict=True)
         ]
-        answer = {"model": endpoint.model, "version": answerer.version, "predictions": predictions}
-        return json_response(answer, headers=[(CACHE_HEADER, cache.encode())])
+        answer = {"model": answerer.model, "version": answerer.version, "predictions": predictions}
+        return json_response(answer, headers=provenance_headers(reply))
 
 
 def _files(request: Request) -> list[bytes]:
     content_type, options = parse_options_header(request.headers.get(b"content-type"))
     if content_type.lower() != _FORM.encode():
         return [request.body]
+    boundary = options.get(b"boundary")
+    # Counted first, since the parser would hold the event loop for long over each million.
+    if boundary and request.body.count(b"\r\n--" + boundary) > MAX_FORM_PARTS:
+        raise ResourceExhausted(f"the form has more parts than the limit of {MAX_FORM_PARTS:,}")
     files: list[File] = []
     ends: list[None] = []
     try:
@@ -49,7 +56,7 @@ def _files(request: Request) -> list[bytes]:
             on_field=None,
             on_file=files.append,
             on_end=lambda: ends.append(None),
-            boundary=options.get(b"boundary"),
+            boundary=boundary,
             config={"MAX_MEMORY_FILE_SIZE": len(request.body)},
         ).write(request.body)
     except (FormParserError, ValueError) as error:

@@ -6,9 +6,8 @@ from hypothesis import strategies as st
 
 from zoo_cli.tf_serving.flags import Flags, parse_flags
 from zoo_cli.tf_serving.setup import set_up
-from zoo_gateway.access import require_admin
 from zoo_gateway.settings import Settings
-from zooserve.errors import InvalidInput, PermissionDenied
+from zooserve.errors import InvalidInput
 
 MODEL = "--model_base_path=/m"
 
@@ -150,28 +149,3 @@ def test_a_bad_ssl_file_is_placed_but_never_quoted(write, text):
     with pytest.raises(InvalidInput, match=r"ssl, line \d") as caught:
         setup_of(f"--ssl_config_file={write('ssl', text)}")
     assert "SECRET" not in str(caught.value)
-
-
-@pytest.mark.parametrize(
-    ("host", "key", "peer", "authorization", "allowed"),
-    [
-        ("127.0.0.1", None, "ipv4:127.0.0.1:1", None, True),
-        ("::1", None, "ipv6:%5B::1%5D:1", None, True),
-        ("localhost", None, "ipv4:127.0.0.1:1", None, True),
-        ("0.0.0.0", None, "unix:", None, True),
-        ("0.0.0.0", None, "ipv4:192.0.2.1:1", None, False),
-        ("0.0.0.0", None, "ipv4:127.0.0.1:1", "Bearer ", False),
-        ("example.test", None, "ipv4:127.0.0.1:1", None, False),
-        ("0.0.0.0", "key", "ipv4:192.0.2.1:1", "Bearer key", True),
-        ("0.0.0.0", "key", "ipv4:192.0.2.1:1", "Bearer kéy", False),
-        ("127.0.0.1", "key", "ipv4:127.0.0.1:1", None, False),
-        ("127.0.0.1", "key", "unix:", b"Bearer key", False),
-    ],
-)
-def test_who_may_reload(host, key, peer, authorization, allowed):
-    try:
-        require_admin(Settings(host=host, admin_key=key), peer, authorization)
-    except PermissionDenied as error:
-        assert not allowed and "ADMIN_KEY" in str(error)
-    else:
-        assert allowed

@@ -1,25 +1,21 @@
 """The protocol's operations, as plain values that gRPC and REST each put in their own form."""
 
 from collections.abc import Mapping
-from importlib import metadata
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from zoo_gateway.catalog import Catalog
+from zoo_gateway.endpoint import Reply
 from zoo_gateway.loaded import LoadedVersion
-from zoo_gateway.protocols.oip.tensors import datatype_of
 from zoo_workers.planner import State
-from zooserve.errors import InvalidInput, NotFound, Unavailable
-from zooserve.tensors import Array, Tensors, TensorSpec, strings
+from zooserve.errors import InvalidInput, NotFound, ResourceExhausted, Unavailable
+from zooserve.limits import MAX_STRINGS
+from zooserve.open_inference import datatype_of
+from zooserve.release import VERSION
+from zooserve.tensors import Array, TensorSpec, strings
 
 _STATES = {State.AVAILABLE: "READY", State.LOADING: "LOADING", State.UNLOADING: "UNLOADING"}
-
-
-class Inference(NamedTuple):
-    version: str
-    outputs: Tensors
-    cache: str
 
 
 class OpenInference:
@@ -30,22 +26,23 @@ class OpenInference:
         extensions = ["binary_tensor_data", "classification", "model_repository"]
         return {
             "name": "zooserve",
-            "version": metadata.version("zooserve"),
+            "version": VERSION,
             "extensions": extensions,
         }
 
     def model_is_ready(self, model: str, version: str) -> bool:
         try:
             self._find(model, version)
-        except (NotFound, InvalidInput):
+        except (NotFound, InvalidInput, Unavailable):
             return False
         return not self.catalog.draining
 
     def model_metadata(self, model: str, version: str) -> dict[str, Any]:
         signature = self._find(model, version).endpoint("").signature
+        serving = [it for it in self.catalog.records(model) if it.state is State.AVAILABLE]
         return {
             "name": model,
-            "versions": list(map(str, sorted(self.catalog.reconciler.available[model]))),
+            "versions": list(map(str, sorted(it.version.number for it in serving))),
             "platform": "tensorflow_savedmodel",
             "inputs": _describe(signature.inputs),
             "outputs": _describe(signature.outputs),
@@ -59,7 +56,7 @@ class OpenInference:
                 "state": _STATES.get(record.state, "UNAVAILABLE"),
                 "reason": str(record.error or "unloaded" * (record.state is State.UNLOADED)),
             }
-            for model in self.catalog.reconciler.models()
+            for model in self.catalog.models()
             for record in self.catalog.records(model)
             if record.state is State.AVAILABLE or not only_ready
         ]
@@ -74,17 +71,18 @@ class OpenInference:
         version: str,
         inputs: list[tuple[str, Array]],
         wanted: list[tuple[str, int]],
-    ) -> Inference:
+    ) -> Reply:
         """`wanted` pairs each output with how many top classes to give in its place, or 0."""
         loaded = self._find(model, version)
         if len(tensors := dict(inputs)) < len(inputs):
             raise InvalidInput("an input is given more than once")
         endpoint = loaded.endpoint_for(tensors.keys())
-        outputs, cache, answerer = await endpoint.predict(tensors, [name for name, _ in wanted])
+        reply = await endpoint.predict(tensors, [name for name, _ in wanted])
+        outputs, _, answerer = reply
         for name, classes in wanted:
             if classes:
                 outputs[name] = _top_classes(name, outputs[name], classes, answerer.labels)
-        return Inference(str(answerer.version), outputs, cache)
+        return reply
 
     def _find(self, model: str, version: str) -> LoadedVersion:
         """A version that is not a number is a label."""
@@ -108,6 +106,8 @@ def _top_classes(name: str, scores: Array, count: int, labels: tuple[str, ...]) 
     if count < 0 or scores.dtype.kind not in "fiu" or not scores.ndim or not scores.size:
         raise InvalidInput(f"output {name!r} cannot be given as its top {count} classes")
     rows = scores.reshape(-1, scores.shape[-1])
+    if len(rows) * min(count, rows.shape[1]) > MAX_STRINGS:
+        raise ResourceExhausted(f"the top classes of {name!r} would pass {MAX_STRINGS:,} strings")
     best = np.argsort(-rows.astype(np.float64), kind="stable")[:, :count]
     named = len(labels) == rows.shape[1]
     return strings(

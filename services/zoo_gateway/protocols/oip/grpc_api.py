@@ -1,15 +1,18 @@
 """`inference.GRPCInferenceService`."""
 
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
 
+from zoo_gateway.access import Need
 from zoo_gateway.protocols.oip.core import OpenInference
-from zoo_gateway.protocols.oip.tensors import datatype_of, decode_raw, dtype_of, encode_raw
-from zoo_gateway.protocols.rpc import Context, Method
+from zoo_gateway.protocols.provenance import send_provenance
+from zoo_gateway.protocols.rpc import Context, Handler, Method
 from zooserve.buffers import blame, from_strings, shaped
 from zooserve.descriptors import POOL, Message, message_class
 from zooserve.errors import InvalidInput, ZooserveError
+from zooserve.open_inference import datatype_of, decode_raw, dtype_of, encode_raw
 from zooserve.tensors import STRING, Array, dtype_name
 
 SERVICE = POOL.FindServiceByName("inference.GRPCInferenceService")
@@ -31,50 +34,65 @@ class OpenInferenceService:
     def __init__(self, core: OpenInference) -> None:
         self._core = core
         # The fields of each response, for the calls that need not wait for anything.
-        lookups = {
+        of_server = {
             "ServerLive": lambda _: {"live": True},
             "ServerReady": lambda _: {"ready": core.catalog.ready},
             "ServerMetadata": lambda _: core.server_metadata(),
-            "ModelReady": lambda it: {"ready": core.model_is_ready(it.name, it.version)},
-            "ModelMetadata": lambda it: core.model_metadata(it.name, it.version),
             "RepositoryIndex": lambda it: {"models": core.index(it.ready)},
         }
-        self.methods = {name: _lookup(name, fields) for name, fields in lookups.items()} | {
-            "ModelInfer": Method(self._infer, _model),
-            "ModelStreamInfer": Method(self._stream_infer, _model, _stream_failure),
-            "RepositoryModelLoad": Method(self._control),
-            "RepositoryModelUnload": Method(self._control),
+        of_model = {
+            "ModelReady": lambda it: {"ready": core.model_is_ready(it.name, it.version)},
+            "ModelMetadata": lambda it: core.model_metadata(it.name, it.version),
+        }
+        self.methods = {
+            **{
+                name: Method(_lookup(name, fields), needs=Need.ANY_KEY)
+                for name, fields in of_server.items()
+            },
+            **{
+                name: Method(_lookup(name, fields), needs=Need.PREDICT, about=attrgetter("name"))
+                for name, fields in of_model.items()
+            },
+            "ModelInfer": Method(self._infer, _model, needs=Need.PREDICT),
+            "ModelStreamInfer": Method(self._stream_infer, _model, _stream_failure, Need.PREDICT),
+            "RepositoryModelLoad": Method(self._control, needs=Need.ADMIN, about=_model),
+            "RepositoryModelUnload": Method(self._control, needs=Need.ADMIN, about=_model),
         }
 
-    async def _infer(self, request: Message, _: Context) -> Message:
+    async def _infer(self, request: Message, context: Context | None) -> Message:
+        """A stream has one set of trailers for all its answers, so it gives no `context`."""
         wanted = [(it.name, it.parameters["classification"].int64_param) for it in request.outputs]
-        version, outputs, cache = await self._core.infer(
+        outputs, cache, answerer = reply = await self._core.infer(
             request.model_name, request.model_version, _decode_inputs(request), wanted
         )
         response = _InferResponse(
-            model_name=request.model_name, model_version=version, id=request.id
+            model_name=request.model_name, model_version=str(answerer.version), id=request.id
         )
         response.parameters["cache"].string_param = cache
+        if answerer.site:
+            response.parameters["answered_by"].string_param = answerer.site
+            if context:
+                send_provenance(reply, context)
         for name, tensor in outputs.items():
             datatype = datatype_of(dtype_name(tensor.dtype))
             response.outputs.add(name=name, datatype=datatype, shape=tensor.shape)
             response.raw_output_contents.append(encode_raw(tensor))
         return response
 
-    async def _stream_infer(self, request: Message, context: Context) -> Message:
-        return _StreamResponse(infer_response=await self._infer(request, context))
+    async def _stream_infer(self, request: Message, _: Context) -> Message:
+        return _StreamResponse(infer_response=await self._infer(request, None))
 
     async def _control(self, request: Message, _: Context) -> Message:
         raise self._core.refuse_control()
 
 
-def _lookup(method: str, fields: Any) -> Method:
+def _lookup(method: str, fields: Any) -> Handler:
     response_class = message_class(f"inference.{method}Response")
 
     async def handle(request: Message, _: Context) -> Message:
         return response_class(**fields(request))
 
-    return Method(handle)
+    return handle
 
 
 def _decode_inputs(request: Message) -> list[tuple[str, Array]]:

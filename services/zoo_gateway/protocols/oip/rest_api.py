@@ -1,16 +1,19 @@
 """The `/v2` routes, with Triton's binary tensors."""
 
+import functools
 from collections.abc import Iterator
 from typing import Annotated, Any
 
 import msgspec
 
+from zoo_gateway.access import Need
 from zoo_gateway.protocols import json_tensors
 from zoo_gateway.protocols.http import Request, Response, Route, json_response
 from zoo_gateway.protocols.oip.core import OpenInference
-from zoo_gateway.protocols.oip.tensors import datatype_of, decode_raw, dtype_of, encode_raw
+from zoo_gateway.protocols.provenance import provenance_headers
 from zooserve.buffers import blame, shaped
 from zooserve.errors import InvalidInput
+from zooserve.open_inference import datatype_of, decode_raw, dtype_of, encode_raw
 from zooserve.tensors import Array, dtype_name
 
 _JSON_LENGTH = b"inference-header-content-length"
@@ -51,19 +54,22 @@ class OpenInferenceRoutes:
         self._core = core
 
     def __iter__(self) -> Iterator[Route]:
-        yield Route("GET", "/v2", self._server, "The server's metadata", gives="Object")
-        yield Route("GET", "/v2/health/live", self._live, "Liveness", gives="Object")
-        yield Route("GET", "/v2/health/ready", self._ready, "Readiness", gives="Object")
+        of_server = functools.partial(Route, needs=Need.ANY_KEY)
+        of_model = functools.partial(Route, needs=Need.PREDICT)
+        yield of_server("GET", "/v2", self._server, "The server's metadata", gives="Object")
+        yield of_server("GET", "/v2/health/live", self._live, "Liveness", gives="Object")
+        yield of_server("GET", "/v2/health/ready", self._ready, "Readiness", gives="Object")
         for path in ("/v2/models/{model}", "/v2/models/{model}/versions/{choice}"):
-            yield Route("GET", path, self._metadata, "A model's tensors", gives="ModelMetadata")
-            yield Route("GET", f"{path}/ready", self._model_ready, "Its readiness", gives="Object")
+            yield of_model("GET", path, self._metadata, "A model's tensors", gives="ModelMetadata")
+            yield of_model("GET", f"{path}/ready", self._model_ready, "Readiness", gives="Object")
             schemas = ("InferRequest", "InferResponse")
-            yield Route("POST", f"{path}/infer", self._infer, "Run a model", "infer", *schemas)
+            yield of_model("POST", f"{path}/infer", self._infer, "Run a model", "infer", *schemas)
         schemas = ("IndexRequest", "Index")
-        yield Route("POST", "/v2/repository/index", self._index, "Every version", "", *schemas)
+        yield of_server("POST", "/v2/repository/index", self._index, "Every version", "", *schemas)
         for verb in ("load", "unload"):
             path = "/v2/repository/models/{model}/" + verb
-            yield Route("POST", path, self._control, "Refused: models follow their folders")
+            summary = "Refused: models follow their folders"
+            yield Route("POST", path, self._control, summary, needs=Need.ADMIN)
 
     async def _server(self, _: Request) -> Response:
         return json_response(self._core.server_metadata())
@@ -95,7 +101,7 @@ class OpenInferenceRoutes:
         listed = {output.name: output.parameters for output in asked.outputs or ()}
         wanted = [(it.name, it.parameters.classification) for it in asked.outputs or ()]
         model, version = _named(request)
-        version, outputs, cache = await self._core.infer(
+        outputs, cache, answerer = reply = await self._core.infer(
             model, version, _decode_inputs(asked.inputs, binary), wanted
         )
         described, blobs = [], []
@@ -111,13 +117,20 @@ class OpenInferenceRoutes:
             else:
                 entry["data"] = json_tensors.from_tensor(tensor.ravel())
             described.append(entry)
-        answer = {"model_name": model, "model_version": version, "parameters": {"cache": cache}}
+        answer = {
+            "model_name": model,
+            "model_version": str(answerer.version),
+            "parameters": {"cache": cache}
+            | ({"answered_by": answerer.site} if answerer.site else {}),
+        }
         echoed = {} if asked.id is None else {"id": asked.id.encode(errors="replace").decode()}
-        response = json_response({**answer, **echoed, "outputs": described})
+        headers = provenance_headers(reply)
+        response = json_response({**answer, **echoed, "outputs": described}, headers=headers)
         if not blobs:
             return response
-        length = [(_JSON_LENGTH, b"%d" % len(response.body))]
-        return Response(b"".join([response.body, *blobs]), 200, b"application/octet-stream", length)
+        headers = [*headers, (_JSON_LENGTH, b"%d" % len(response.body))]
+        body = b"".join([response.body, *blobs])
+        return Response(body, 200, b"application/octet-stream", headers)
 
 
 def _named(request: Request) -> tuple[str, str]:

@@ -1,9 +1,12 @@
 """TensorFlow Serving's `PredictionService` and `ModelService`."""
 
-from zoo_gateway.endpoint import NOT_CACHED
+import functools
+
+from zoo_gateway.access import Need
 from zoo_gateway.gateway import Gateway
 from zoo_gateway.loaded import LoadedVersion
-from zoo_gateway.protocols.rpc import CACHE_KEY, Context, Method, require_admin_caller
+from zoo_gateway.protocols.provenance import send_provenance
+from zoo_gateway.protocols.rpc import Context, Method
 from zoo_gateway.protocols.tfserving import inference, status
 from zooserve.descriptors import POOL, Message
 from zooserve.errors import FailedPrecondition, InvalidInput
@@ -19,16 +22,17 @@ class TfServingServices:
         self._gateway = gateway
         self._catalog = gateway.catalog
         self._settings = gateway.settings
+        method = functools.partial(Method, needs=Need.PREDICT)
         self.prediction_methods = {
-            "Predict": Method(self._predict, _model),
-            "Classify": Method(self._classify, _model),
-            "Regress": Method(self._regress, _model),
-            "MultiInference": Method(self._multi_inference, _model_of_tasks),
-            "GetModelMetadata": Method(self._metadata),
+            "Predict": method(self._predict, _model),
+            "Classify": method(self._classify, _model),
+            "Regress": method(self._regress, _model),
+            "MultiInference": method(self._multi_inference, _model_of_tasks),
+            "GetModelMetadata": method(self._metadata, about=_model),
         }
         self.model_methods = {
-            "GetModelStatus": Method(self._status),
-            "HandleReloadConfigRequest": Method(self._reload),
+            "GetModelStatus": method(self._status, about=_model),
+            "HandleReloadConfigRequest": Method(self._reload, needs=Need.ADMIN),
         }
 
     def _find(self, spec: Message) -> LoadedVersion:
@@ -40,9 +44,8 @@ class TfServingServices:
         spec = request.model_spec
         endpoint = inference.predict_endpoint(self._find(spec), spec.signature_name)
         inputs = decode_inputs(request.inputs, self._settings.max_message_bytes)
-        outputs, cache, answerer = await endpoint.predict(inputs, request.output_filter)
-        if cache != NOT_CACHED:
-            context.set_trailing_metadata(((CACHE_KEY, cache),))
+        outputs, _, answerer = reply = await endpoint.predict(inputs, request.output_filter)
+        send_provenance(reply, context)
         response = messages.PredictResponse()
         inference.name_answerer(answerer, response.model_spec)
         for name, tensor in outputs.items():
@@ -72,8 +75,7 @@ class TfServingServices:
         number = spec.version.value if spec.HasField("version") else None
         return status.model_status(self._catalog, spec.name, number)
 
-    async def _reload(self, request: Message, context: Context) -> Message:
-        require_admin_caller(self._settings, context)
+    async def _reload(self, request: Message, _: Context) -> Message:
         if self._gateway.reload is None:
             raise FailedPrecondition(
                 "this server follows its zoo; `zooserve tf-serving` takes a model config"
@@ -90,4 +92,5 @@ def _model(request: Message) -> str:
 
 
 def _model_of_tasks(request: Message) -> str:
+    """Only this one is looked up: a request whose tasks name several is refused."""
     return _model(request.tasks[0]) if request.tasks else ""

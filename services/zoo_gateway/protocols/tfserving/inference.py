@@ -2,6 +2,7 @@
 
 from zoo_gateway.endpoint import Endpoint
 from zoo_gateway.loaded import LoadedVersion
+from zoo_gateway.validation import check_row_count
 from zooserve.descriptors import Message
 from zooserve.errors import FailedPrecondition, Internal, InvalidInput, Unimplemented, ZooserveError
 from zooserve.limits import MAX_MESSAGE_BYTES
@@ -105,6 +106,7 @@ def _serialize(given: Message) -> Array:
     examples = shared.examples or given.example_list.examples
     if not examples:
         raise InvalidInput("Input is empty: it holds no examples")
+    check_row_count(len(examples))
     context = shared.context.SerializeToString()
     if len(context) * len(examples) > MAX_MESSAGE_BYTES:
         raise InvalidInput(f"the context, once per example, would pass {MAX_MESSAGE_BYTES} bytes")

@@ -66,6 +66,7 @@ def read_examples(body: dict[str, Any], given: Message) -> None:
     examples = body.get("examples")
     if type(examples) is not list or not examples:
         raise InvalidInput("'examples' must be a list with at least one object")
+    validation.check_row_count(len(examples))
     target = given.example_list_with_context
     _read_example(body.get("context", {}), target.context)
     for example in examples:

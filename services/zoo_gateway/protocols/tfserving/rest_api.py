@@ -1,15 +1,18 @@
 """TensorFlow Serving's REST routes."""
 
+import functools
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from google.protobuf.json_format import MessageToDict
 
+from zoo_gateway.access import Need
 from zoo_gateway.catalog import Catalog
 from zoo_gateway.loaded import LoadedVersion
-from zoo_gateway.protocols.http import CACHE_HEADER, Request, Response, Route, json_response
+from zoo_gateway.protocols.http import Request, Response, Route, json_response
 from zoo_gateway.protocols.json_tensors import from_tensor, parse_object
+from zoo_gateway.protocols.provenance import provenance_headers
 from zoo_gateway.protocols.tfserving import inference, json_forms, status
 from zooserve.descriptors import POOL, Message
 from zooserve.errors import InvalidInput
@@ -32,15 +35,16 @@ class TfServingRoutes:
         self._catalog = catalog
 
     def __iter__(self) -> Iterator[Route]:
+        route = functools.partial(Route, needs=Need.PREDICT)
         for path in MODEL_PATHS:
-            yield Route("GET", path, self._status, "The state of each version", gives="Status")
-            yield Route("GET", f"{path}/metadata", self._metadata, "The signatures", gives="Object")
+            yield route("GET", path, self._status, "The state of each version", gives="Status")
+            yield route("GET", f"{path}/metadata", self._metadata, "The signatures", gives="Object")
             for verb, handle, summary, takes, gives in (
                 ("predict", self._predict, "Run a signature", "PredictRequest", "PredictResponse"),
                 ("classify", self._classify, "Classify examples", "Examples", "Results"),
                 ("regress", self._regress, "Predict a value per example", "Examples", "Results"),
             ):
-                yield Route("POST", f"{path}:{verb}", handle, summary, verb, takes, gives)
+                yield route("POST", f"{path}:{verb}", handle, summary, verb, takes, gives)
 
     async def _status(self, request: Request) -> Response:
         given = request.parameters
@@ -70,7 +74,7 @@ class TfServingRoutes:
             answer = {"outputs": json_forms.write_columns(reply.outputs)}
         if notes:
             answer[NOTES] = notes
-        return json_response(answer, headers=[(CACHE_HEADER, reply.cache.encode())])
+        return json_response(answer, headers=provenance_headers(reply))
 
     async def _classify(self, request: Request) -> Response:
         asked = _examples_request(request, messages.ClassificationRequest())

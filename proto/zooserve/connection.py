@@ -1,0 +1,109 @@
+"""How to reach a gateway: its address, the key to show it, and what to trust."""
+
+import os
+import ssl
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import grpc
+
+from zooserve.credentials import check_key, load_authority, load_identity
+from zooserve.defaults import DEFAULT_ADDRESS
+from zooserve.errors import InvalidInput, Unavailable, ZooserveError, error_for_status
+
+File = str | os.PathLike[str]
+Options = Sequence[tuple[str, str | int]]
+
+CHANNEL_OPTIONS: Options = (
+    ("grpc.max_receive_message_length", -1),
+    # Use every address of a name, and ask for them again soon after a server ends a connection.
+    ("grpc.lb_policy_name", "round_robin"),
+    ("grpc.dns_min_time_between_resolutions_ms", 1000),
+)
+# How gRPC's own messages begin when it has no connection. Any other comes from a server.
+_NO_CONNECTION = ("failed to connect to all", "connections to all backends", "errors resolving")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tls:
+    """PEM files. With no `authority`, the public ones are trusted.
+
+    `certificate` and `key` are the client's own, for a server that asks for them.
+    """
+
+    authority: File | None = None
+    certificate: File | None = None
+    key: File | None = None
+
+    def __post_init__(self) -> None:
+        if (self.certificate is None) != (self.key is None):
+            raise InvalidInput("a client's TLS certificate and its key must be given together")
+
+    def ssl_context(self) -> ssl.SSLContext:
+        """Raises `InvalidInput` for a file that is not what it should be."""
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        if self.authority:
+            load_authority(context, Path(self.authority))
+        else:
+            context.load_default_certs()
+        if self.certificate and self.key:
+            load_identity(context, Path(self.certificate), Path(self.key))
+        return context
+
+    def channel_credentials(self) -> grpc.ChannelCredentials:
+        self.ssl_context()  # gRPC would not say what is wrong with a file
+        files = (self.authority, self.key, self.certificate)
+        return grpc.ssl_channel_credentials(
+            *(Path(it).read_bytes() if it else None for it in files)
+        )
+
+
+@dataclass(frozen=True)
+class Connection:
+    """Holds nothing open: whoever asks for a channel closes it."""
+
+    address: str = DEFAULT_ADDRESS
+    key: str | None = field(default=None, repr=False)
+    tls: Tls | None = None
+
+    def __post_init__(self) -> None:
+        if self.key:
+            check_key(self.key, "the key")
+
+    @property
+    def metadata(self) -> tuple[tuple[str, str], ...]:
+        """For every gRPC call; as a `dict`, the headers of every HTTP request."""
+        return (("authorization", f"Bearer {self.key}"),) if self.key else ()
+
+    def channel(self, options: Options = ()) -> grpc.Channel:
+        options = (*CHANNEL_OPTIONS, *options)
+        if self.tls:
+            return grpc.secure_channel(self.address, self.tls.channel_credentials(), options)
+        return grpc.insecure_channel(self.address, options)
+
+    def aio_channel(self, options: Options = ()) -> grpc.aio.Channel:
+        options = (*CHANNEL_OPTIONS, *options)
+        if self.tls:
+            return grpc.aio.secure_channel(self.address, self.tls.channel_credentials(), options)
+        return grpc.aio.insecure_channel(self.address, options)
+
+    def ssl_context(self) -> ssl.SSLContext | None:
+        """For an HTTP client, or `None` if the server speaks plain HTTP."""
+        return self.tls.ssl_context() if self.tls else None
+
+    def explain(self, error: grpc.RpcError) -> ZooserveError:
+        """What a failed call on one of these channels means."""
+        details = error.details() or ""
+        if error.code() is not grpc.StatusCode.UNAVAILABLE or not details.startswith(
+            _NO_CONNECTION
+        ):
+            return error_for_status(error.code().name, details)
+        cause = details.rpartition(": ")[2]
+        if "handshake" in details.lower():
+            return Unavailable(f"TLS with {self.address} failed ({cause})")
+        if ("connect" in cause.lower() and "reset" not in cause) or "resolving" in details:
+            hint = "is `zooserve serve` running?"
+        else:
+            hint = "does it need " + ("a client certificate?" if self.tls else "TLS?")
+        return Unavailable(f"no server answers at {self.address} ({cause}); {hint}")

@@ -1,0 +1,23 @@
+"""Where an answer came from, for the protocols whose messages have no field for it."""
+
+from zoo_gateway.endpoint import NOT_CACHED, Reply
+from zoo_gateway.protocols.http import Headers
+from zoo_gateway.protocols.rpc import Context
+
+_CACHE = "zooserve-cache"
+_ANSWERED_BY = "zooserve-answered-by"
+
+
+def provenance(reply: Reply) -> tuple[tuple[str, str], ...]:
+    cache, site = (_CACHE, reply.cache), reply.answerer.site
+    return (cache, (_ANSWERED_BY, site)) if site else (cache,)
+
+
+def provenance_headers(reply: Reply) -> Headers:
+    return [(name.encode(), value.encode()) for name, value in provenance(reply)]
+
+
+def send_provenance(reply: Reply, context: Context) -> None:
+    """Trailers cost time, so a call with nothing to tell goes without."""
+    if reply.cache != NOT_CACHED or reply.answerer.site:
+        context.set_trailing_metadata(provenance(reply))
