@@ -47,6 +47,8 @@ starters: install
 	$(STARTER) salary --data $(DATA)/salary/Salary.csv
 	$(STARTER) mnist --data $(DATA)/mnist
 	$(STARTER) cat-dog --data $(DATA)/cats_dogs
+	$(STARTER) cat-dog --data $(DATA)/cats_dogs --arch mobilenet-small --name cat-dog-small \
+		--cloud-model cat-dog
 	$(STARTER) text-similarity --data $(DATA)/stsb --epochs 0
 
 constraints:

@@ -68,7 +68,7 @@ class Runner:
         try:
             answer = self.run_compiled(signature, inputs)
         except InvalidInput:
-            if self._servable.manifest.task:
+            if self._servable.manifest.task or self._servable.copies_only:
                 raise
             answer = None  # a user's own model is refused only by TensorFlow itself
         if answer is not None:
@@ -108,6 +108,12 @@ class Runner:
         return {name: scaled.astype(wanted, copy=False)}
 
     def _tensorflow(self) -> Reference:
+        if self._servable.copies_only:
+            raise InvalidInput(
+                f"{self._servable.version} has only its compiled copy here, which cannot take "
+                f"empty tensors, inputs with unequal rows, NaN or numbers from {_LARGEST_INPUT:g} "
+                "up, or inputs that make an output overflow"
+            )
         with self._starting:
             if self._reference is None:
                 self._reference = self._start_tensorflow(self._servable)

@@ -26,6 +26,15 @@ def quieten_libraries() -> None:
             logging.getLogger(name).addFilter(lambda _: False)
 
 
+def structure_log() -> None:
+    """For a server. Debugging keeps Python's own format, with each exception's text."""
+    from zoo_cli.log_format import LogFormat
+
+    if not os.environ.get("ZOOSERVE_DEBUG"):
+        for handler in logging.getLogger().handlers:
+            handler.setFormatter(LogFormat(as_json=not sys.stderr.isatty()))
+
+
 def print_table(rows: Iterable[Sequence[str]]) -> None:
     """Print left-aligned columns."""
     table = list(rows)

@@ -22,8 +22,7 @@ class Bursts:
         self._expected_calls = 1
         self._quick_lone_calls = 0
 
-    def note_arrival(self, opens_batch: bool) -> None:
-        now = perf_counter()
+    def note_arrival(self, now: float, opens_batch: bool) -> None:
         if opens_batch:
             self._first = now
             if now - self._latest < _LONGEST_SILENCE_SECONDS:

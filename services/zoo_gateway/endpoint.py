@@ -1,37 +1,44 @@
 """The request core: what happens to a call between any protocol and any backend."""
 
 import asyncio
-from collections.abc import Awaitable, Sequence
-from concurrent.futures import Executor
+import sys
+from collections.abc import Awaitable, Hashable, Sequence
+from time import perf_counter
 from typing import NamedTuple
 
 from zoo_gateway import validation
+from zoo_gateway.admission import Admission
+from zoo_gateway.answerer import NOT_CACHED, Answerer, Reply
 from zoo_gateway.batcher import Batcher
 from zoo_gateway.cache.keys import KeyMaker
-from zoo_gateway.cache.tiered import Cache
+from zoo_gateway.cache.lookups import Lookups
+from zoo_gateway.cache.tiered import MEMORY, MISS, Cache
+from zoo_gateway.joining import Form, content_bytes, form_of
+from zoo_gateway.metrics.meters import VersionMeter
 from zoo_gateway.recent import RecentCalls
-from zoo_runtime.pipelines.base import Pipeline
 from zoo_runtime.servable import Servable
 from zoo_workers.backend import Call
-from zooserve.tensors import DEFAULT_SIGNATURE, NOTES, RAW_SIGNATURE, Signature, Tensors
+from zooserve.errors import ZooserveError
+from zooserve.tensors import Signature, Tensors
 
-NOT_CACHED = "off"
+__all__ = ["NOT_CACHED", "Answerer", "Endpoint", "Reply"]
+
+_REMEMBERED_PLANS = 256
 
 
-class Reply(NamedTuple):
-    """`cache` says which tier answered, as the `zooserve.v1` response does."""
+class Plan(NamedTuple):
+    """What is known of every call with the same names, dtypes and shapes, once one has passed."""
 
-    outputs: Tensors
-    cache: str
-    # During a canary, this may not be the endpoint that was asked.
-    answerer: "Endpoint"
+    outputs: tuple[str, ...]
+    form: Form
+    has_strings: bool
 
 
 class Endpoint:
-    """One signature of one loaded version."""
+    """One signature of one loaded version: an `Answerer`.
 
-    # In a cascade, `edge` or `cloud`: what a reply says of who answered.
-    site = ""
+    Until `start_serving`, its calls are the gateway's own, and not bounded, cached or counted.
+    """
 
     def __init__(self, servable: Servable, name: str, batcher: Batcher) -> None:
         served = servable.manifest.signatures[name]
@@ -41,98 +48,106 @@ class Endpoint:
         self.signature: Signature = served.signature
         self.pure = not served.traits.not_cached
         self.labels = servable.manifest.interface.labels
+        self.site = ""
         self.calls_in_flight = 0
         self.recent = RecentCalls()
+        self._servable = servable
+        self._runs = name
         self._batcher = batcher
         self._batchable = not served.traits.not_batched
-        self._strict_shapes = servable.manifest.task is not None
-        self._cache: Cache | None = None
-        self._keys = KeyMaker(servable, name)
+        self._plans: dict[Hashable, Plan] = {}
+        self._admission = Admission(self.model, sys.maxsize, sys.maxsize)
+        self._meter = VersionMeter()
+        self._lookups: Lookups | None = None
 
-    def use_cache(self, cache: Cache | None) -> None:
-        self._cache = cache if self.pure else None
+    def start_serving(self, admission: Admission, meter: VersionMeter, cache: Cache | None) -> None:
+        self.recent.inputs.clear()
+        self._admission = admission
+        self._meter = self._batcher.meter = meter
+        if cache and self.pure:
+            keys = KeyMaker(self._servable, self.name, self._runs)
+            self._lookups = Lookups(cache, keys, self._cost, meter)
+
+    @property
+    def cache_tiers(self) -> list[str]:
+        return self._lookups.tiers if self._lookups else []
 
     async def predict(self, inputs: Tensors, wanted: Sequence[str] = ()) -> Reply:
-        """Answer with the outputs `wanted`, or with all. Raises a `ZooserveError`."""
-        are_rows = self._check(inputs)
-        if wanted:
-            validation.check_outputs(self.signature, wanted)
-        outputs = tuple(wanted)
-        self.calls_in_flight += 1
-        try:
-            if self._cache is None:
-                result, source = await self._compute(inputs, outputs, are_rows), NOT_CACHED
-            else:
-                result, source = await self._cache.answer(
-                    self._keys.key(self.name, inputs, outputs),
-                    lambda: self._compute(inputs, outputs, are_rows),
-                )
-        finally:
-            self.calls_in_flight -= 1
+        start = perf_counter()
+        layout = (*wanted, *[(name, it.dtype, it.shape) for name, it in inputs.items()])
+        plan = self._plans.get(layout) or self._plan(layout, inputs, tuple(wanted))
+        lookups = self._lookups
+        key = lookups and lookups.key(inputs, plan.outputs, start)
+        if lookups and key and (outputs := lookups.recall(key, start)) is not None:
+            source = MEMORY
+        else:
+            size = content_bytes(inputs) if plan.has_strings else plan.form.size
+            self._admission.enter(size)
+            self.calls_in_flight += 1
+            source = ""
+            try:
+                if lookups and key:
+                    outputs, source = await lookups.fetch(
+                        key, start, lambda: self._compute(inputs, plan)
+                    )
+                else:
+                    outputs = await self._compute(inputs, plan)
+                    source = MISS if lookups else NOT_CACHED
+            except BaseException as fault:
+                self._note_failure(fault)
+                raise
+            finally:
+                self.calls_in_flight -= 1
+                self._admission.leave(size, bool(source))
         if self.pure:
             self.recent.offer(inputs)
-        return Reply(self._select(result, outputs) if outputs else result, source, self)
+        self._meter.answered.add(perf_counter() - start)
+        return Reply(self._select(outputs, plan.outputs) if wanted else outputs, source, self)
 
-    async def predict_with(self, others: Sequence["Endpoint"], inputs: Tensors) -> Tensors:
+    async def predict_with(self, others: Sequence[Answerer], inputs: Tensors) -> Tensors:
         """Run once with other signatures of the version, and return outputs by qualified name."""
         self._check(inputs)
         call = Call(self.name, inputs, alongside=tuple(other.name for other in others))
+        self._admission.enter(size := content_bytes(inputs))
         self.calls_in_flight += 1
         try:
-            return await self._batcher.submit(call, joinable=False)
+            return await self._batcher.submit(call, form_of(call, joinable=False))
+        except BaseException as fault:
+            self._note_failure(fault)
+            raise
         finally:
             self.calls_in_flight -= 1
-
-    def _check(self, inputs: Tensors) -> bool:
-        return validation.check_tensors(self.signature, inputs, self._strict_shapes)
-
-    def _compute(
-        self, inputs: Tensors, outputs: tuple[str, ...], are_rows: bool
-    ) -> Awaitable[Tensors]:
-        return self._batcher.submit(Call(self.name, inputs, outputs), are_rows and self._batchable)
-
-    def _select(self, result: Tensors, outputs: tuple[str, ...]) -> Tensors:
-        return {name: result[name] for name in outputs}
+            self._admission.leave(size, answered=False)
 
     def notes(self, reply: Reply) -> list[str]:
-        """Take the remarks on each row, if there are any, out of the reply's outputs."""
         return []
 
+    def _plan(self, layout: Hashable, inputs: Tensors, wanted: tuple[str, ...]) -> Plan:
+        joinable = self._check(inputs) and self._batchable
+        validation.check_outputs(self.signature, wanted)
+        form = form_of(Call(self.name, inputs, wanted), joinable)
+        plan = Plan(wanted, form, any(tensor.dtype.hasobject for tensor in inputs.values()))
+        if len(self._plans) >= _REMEMBERED_PLANS:
+            self._plans.clear()
+        self._plans[layout] = plan
+        return plan
 
-class RawEndpoint(Endpoint):
-    """`raw`: the manifest's pipeline around `serving_default`, whose batches it shares."""
-
-    def __init__(
-        self,
-        servable: Servable,
-        pipeline: Pipeline,
-        threads: Executor,
-        batcher: Batcher,
-    ) -> None:
-        super().__init__(servable, DEFAULT_SIGNATURE, batcher)
-        self.name = RAW_SIGNATURE
-        self.signature = pipeline.signature
-        self._pipeline = pipeline
-        self._threads = threads
+    def _note_failure(self, fault: BaseException) -> None:
+        if isinstance(fault, ZooserveError):
+            self._meter.failed[fault.status] += 1
+        elif isinstance(fault, asyncio.CancelledError):
+            self._batcher.note_abandoned()
 
     def _check(self, inputs: Tensors) -> bool:
-        validation.check_raw(self.signature, inputs)
-        return True
+        """Whether the inputs are rows."""
+        strict_shapes = self._servable.manifest.task is not None
+        return validation.check_tensors(self.signature, inputs, strict_shapes)
 
-    async def _compute(self, inputs: Tensors, outputs: tuple[str, ...], are_rows: bool) -> Tensors:
-        pipeline = self._pipeline
-        if pipeline.is_quick(inputs):
-            calls, finish = pipeline.prepare(inputs)
-        else:
-            loop = asyncio.get_running_loop()
-            calls, finish = await loop.run_in_executor(self._threads, pipeline.prepare, inputs)
-        answers = [
-            self._batcher.submit(Call(DEFAULT_SIGNATURE, it), self._batchable) for it in calls
-        ]
-        return finish([await answers[0]] if len(answers) == 1 else await asyncio.gather(*answers))
+    def _compute(self, inputs: Tensors, plan: Plan) -> Awaitable[Tensors]:
+        return self._batcher.submit(Call(self.name, inputs, plan.outputs), plan.form)
 
-    def _select(self, result: Tensors, outputs: tuple[str, ...]) -> Tensors:
-        return {name: result[name] for name in (*outputs, NOTES) if name in result}
+    def _cost(self) -> float:
+        return self._batcher.per_call.seconds
 
-    def notes(self, reply: Reply) -> list[str]:
-        return [note.decode() for note in reply.outputs.pop(NOTES, ())]
+    def _select(self, outputs: Tensors, wanted: tuple[str, ...]) -> Tensors:
+        return {name: outputs[name] for name in wanted}

@@ -49,8 +49,8 @@ async def replay(live: LoadedVersion, candidate: LoadedVersion, may_change: bool
 
     If its signatures `may_change`, only the calls that still suit them are tried.
     """
-    for name, answered in live.endpoints.items():
-        endpoint = candidate.endpoints.get(name)
+    for name, answered in live.own_endpoints.items():
+        endpoint = candidate.own_endpoints.get(name)
         for inputs in list(answered.recent.inputs):
             if may_change and not (endpoint and _suits(endpoint, inputs)):
                 continue

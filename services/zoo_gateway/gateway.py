@@ -29,7 +29,11 @@ class Gateway:
     def count(self, model: str, api: str, entry: str, start: float, status: str = "OK") -> None:
         """Record a call that began at `start`, by `time.perf_counter`."""
         known = model if model in self.catalog.reconciler.desired else ""
-        self.metrics.count_call(known, api, entry, status, time.perf_counter() - start)
+        meter = self.metrics.calls[known, api, entry]
+        if status == "OK":
+            meter.answered.add(time.perf_counter() - start)
+        else:
+            meter.failed[status] += 1
 
 
 def public_error(error: Exception) -> ZooserveError:

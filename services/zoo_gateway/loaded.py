@@ -1,10 +1,12 @@
 """A version that is ready to take calls."""
 
 import asyncio
-from collections.abc import Set
+import copy
+from collections.abc import Mapping, Set
 from contextlib import AsyncExitStack
+from typing import Self
 
-from zoo_gateway.cache.tiered import Cache
+from zoo_gateway.answerer import Answerer
 from zoo_gateway.endpoint import Endpoint
 from zoo_gateway.validation import list_names
 from zoo_runtime.engines import qualify
@@ -28,20 +30,23 @@ class LoadedVersion:
         checks_method_names: bool,
     ) -> None:
         self.servable = servable
-        self.endpoints = endpoints
+        self.own_endpoints = endpoints
+        # What callers reach: its own endpoints, or whatever stands in front of them.
+        self.endpoints: Mapping[str, Answerer] = endpoints
         self.definitions = definitions
         self.checks_method_names = checks_method_names
-        # What a trial's facade stands for, for calls that one version must answer whole.
+        # For calls that one version must answer whole.
         self.alone = self
-        self._resources = AsyncExitStack()
+        # The worker and the claim on the files, held until `close`.
+        self.resources = AsyncExitStack()
 
-    def start_serving(self, cache: Cache | None, resources: AsyncExitStack) -> None:
-        """`resources` holds the worker and the claim on the files, until `close`."""
-        self._resources = resources
-        for endpoint in self.endpoints.values():
-            endpoint.use_cache(cache)
+    def behind(self, fronts: Mapping[str, Answerer]) -> Self:
+        """This version as callers see it, with `fronts` in place of the endpoints so named."""
+        facade = copy.copy(self)
+        facade.endpoints = {**self.endpoints, **fronts}
+        return facade
 
-    def endpoint(self, signature: str) -> Endpoint:
+    def endpoint(self, signature: str) -> Answerer:
         """An empty name means `serving_default`."""
         try:
             return self.endpoints[signature or DEFAULT_SIGNATURE]
@@ -51,20 +56,20 @@ class LoadedVersion:
                 f"that can be served; its signatures are: {list_names(self.endpoints)}"
             ) from None
 
-    def endpoint_for(self, input_names: Set[str]) -> Endpoint:
+    def endpoint_for(self, input_names: Set[str]) -> Answerer:
         """For protocols without signatures: `raw` if the inputs' names point to it."""
         raw, default = self.endpoints.get(RAW_SIGNATURE), self.endpoints.get(DEFAULT_SIGNATURE)
         if raw and not (default and input_names <= default.signature.inputs.keys()):
             return raw if input_names & raw.signature.inputs.keys() else self.endpoint("")
         return self.endpoint("")
 
-    async def run_together(self, endpoints: list[Endpoint], inputs: Tensors) -> list[Tensors]:
+    async def run_together(self, endpoints: list[Answerer], inputs: Tensors) -> list[Tensors]:
         """Each endpoint's outputs for the same inputs. An op that they share takes effect once."""
         if len(endpoints) == 1 or all(endpoint.pure for endpoint in endpoints):
             replies = await asyncio.gather(*(endpoint.predict(inputs) for endpoint in endpoints))
             return [reply.outputs for reply in replies]
         first, *others = endpoints
-        outputs = await first.predict_with(others, inputs)
+        outputs = await self.own_endpoints[first.name].predict_with(others, inputs)
         return [
             {name: outputs[qualify(it.name, name)] for name in it.signature.outputs}
             for it in endpoints
@@ -74,6 +79,6 @@ class LoadedVersion:
         """Let the calls that were routed here finish, and unload."""
         for _ in range(round(_DRAIN_SECONDS / _DRAIN_POLL_SECONDS)):
             await asyncio.sleep(_DRAIN_POLL_SECONDS)
-            if not any(endpoint.calls_in_flight for endpoint in self.endpoints.values()):
+            if not any(endpoint.calls_in_flight for endpoint in self.own_endpoints.values()):
                 break
-        await self._resources.aclose()
+        await self.resources.aclose()

@@ -2,6 +2,7 @@
 
 from collections import deque
 
+from zoo_gateway.joining import content_bytes
 from zooserve.tensors import Tensors
 
 _KEPT = 16
@@ -18,14 +19,6 @@ class RecentCalls:
 
     def offer(self, inputs: Tensors) -> None:
         self._offered += 1
-        if (len(self.inputs) < _KEPT or not self._offered % _ONE_IN) and _size(
-            inputs
-        ) <= _LARGEST_BYTES:
+        is_due = len(self.inputs) < _KEPT or not self._offered % _ONE_IN
+        if is_due and content_bytes(inputs) <= _LARGEST_BYTES:
             self.inputs.append(inputs)
-
-
-def _size(tensors: Tensors) -> int:
-    size = sum(tensor.nbytes for tensor in tensors.values())
-    if size <= _LARGEST_BYTES:  # or the strings are too many to be worth measuring
-        size += sum(sum(map(len, it.flat)) for it in tensors.values() if it.dtype.hasobject)
-    return size

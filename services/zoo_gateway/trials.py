@@ -1,20 +1,20 @@
 """Canaries and shadows: a candidate version tried on the live one's calls."""
 
 import asyncio
-import copy
 import functools
 import random
 import time
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 
+from zoo_gateway.answerer import NOT_CACHED, Front, Reply
 from zoo_gateway.cache.tiered import MISS
-from zoo_gateway.endpoint import NOT_CACHED, Endpoint, Reply
+from zoo_gateway.endpoint import Endpoint
 from zoo_gateway.evidence import Evidence
 from zoo_gateway.loaded import LoadedVersion
 from zoo_runtime.machine import core_count
 from zoo_store.routing import Trial
-from zooserve.errors import ZooserveError
+from zooserve.errors import Overloaded, ZooserveError
 from zooserve.tensors import Tensors
 
 _JUDGE_EVERY = 20
@@ -41,28 +41,25 @@ class TrialRun:
         self._on_failure = on_failure
         self._shadowing: asyncio.Task[None] | None = None
         self._busy_calls = core_count()
-        self.facade = copy.copy(live)
-        self.facade.endpoints = {
-            name: self._join(endpoint, candidate.endpoints.get(name), bool(trial.percent))
-            for name, endpoint in live.endpoints.items()
-        }
-
-    def _join(self, live: Endpoint, candidate: Endpoint | None, is_canary: bool) -> Endpoint:
-        if not (candidate and live.pure and candidate.pure):
-            return live
-        joined = copy.copy(live)
-        predict = self._split if is_canary else self._shadow
-        joined.predict = functools.partial(predict, live, candidate)  # type: ignore[method-assign]
-        return joined
+        predict = self._split if trial.percent else self._shadow
+        self.facade = live.behind(
+            {
+                name: _Pair(endpoint, other, predict)
+                for name, endpoint in live.own_endpoints.items()
+                if (other := candidate.own_endpoints.get(name)) and endpoint.pure and other.pure
+            }
+        )
 
     async def _split(
-        self, live: Endpoint, candidate: Endpoint, inputs: Tensors, wanted: Sequence[str] = ()
+        self, live: Endpoint, candidate: Endpoint, inputs: Tensors, wanted: Sequence[str]
     ) -> Reply:
         """A call that the canary fails goes to the live version, so the caller never sees it."""
         if random.random() >= self._share:
             return await _timed(live, inputs, wanted, self.evidence.live_seconds)
         try:
             reply = await _timed(candidate, inputs, wanted, self.evidence.candidate_seconds)
+        except Overloaded:  # the queue is the model's, so this says nothing of the canary
+            raise
         except ZooserveError:
             reply = await live.predict(inputs, wanted)  # if this fails too, the call is at fault
         failed = reply.answerer is not candidate
@@ -77,7 +74,7 @@ class TrialRun:
             self._on_failure(reason)
 
     async def _shadow(
-        self, live: Endpoint, candidate: Endpoint, inputs: Tensors, wanted: Sequence[str] = ()
+        self, live: Endpoint, candidate: Endpoint, inputs: Tensors, wanted: Sequence[str]
     ) -> Reply:
         reply = await _timed(live, inputs, wanted, self.evidence.live_seconds)
         if live.calls_in_flight >= self._busy_calls or (
@@ -96,12 +93,28 @@ class TrialRun:
         start = time.perf_counter()
         try:
             reply = await _timed(candidate, inputs, wanted, self.evidence.candidate_seconds)
+        except Overloaded:
+            self.evidence.shed += 1
         except ZooserveError:
             self.evidence.count(failed=True)
         else:
             self.evidence.count(failed=False)
             self.evidence.compare(answered, reply.outputs)
         await asyncio.sleep((time.perf_counter() - start) * (1 / _SHADOW_DUTY - 1))
+
+
+class _Pair(Front):
+    def __init__(
+        self,
+        live: Endpoint,
+        candidate: Endpoint,
+        predict: Callable[[Endpoint, Endpoint, Tensors, Sequence[str]], Awaitable[Reply]],
+    ) -> None:
+        super().__init__(live)
+        self._predict = functools.partial(predict, live, candidate)
+
+    def predict(self, inputs: Tensors, wanted: Sequence[str] = ()) -> Awaitable[Reply]:
+        return self._predict(inputs, wanted)
 
 
 async def _timed(

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from zoo_gateway.batcher import Batcher
 from zoo_gateway.courier import Courier
+from zoo_gateway.joining import form_of
 from zoo_workers.backend import Call, Results
 from zooserve.errors import Internal, InvalidInput, Unavailable
 
@@ -32,14 +33,19 @@ class Doubler:
 
 
 async def warmed(worker, max_rows=None):
-    batcher = Batcher(Courier(worker, True), lambda *_: None, max_rows)
+    batcher = Batcher(Courier(worker, True), max_rows)
     await ask(batcher, np.ones((1, 100)))
     worker.hops.clear()
     return batcher
 
 
 async def ask(batcher, x, joinable=True):
-    return (await batcher.submit(Call("s", {"x": np.array(x)}), joinable))["y"].tolist()
+    return (await submit(batcher, np.array(x), joinable))["y"].tolist()
+
+
+def submit(batcher, x, joinable=True):
+    call = Call("s", {"x": x})
+    return batcher.submit(call, form_of(call, joinable))
 
 
 async def test_what_queues_during_a_hop_leaves_in_the_next():
@@ -74,7 +80,7 @@ async def test_calls_that_may_not_be_joined_share_a_hop_but_not_a_run():
 
 async def test_a_call_that_was_given_up_is_not_run():
     batcher = await warmed(worker := Doubler())
-    abandoned = batcher.submit(Call("s", {"x": np.zeros(7)}), True)
+    abandoned = submit(batcher, np.zeros(7))
     abandoned.cancel()
     assert await ask(batcher, [1.0]) == [2.0]
     assert worker.hops == [[1]]

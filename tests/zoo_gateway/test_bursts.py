@@ -21,7 +21,7 @@ def batch_sizes(clock, gap_us, calls):
     """What leaves when calls arrive evenly and each batch is back before the next call."""
     bursts, sizes, queued = Bursts(), [], 0
     for _ in range(calls):
-        bursts.note_arrival(opens_batch=not queued)
+        bursts.note_arrival(clock.now, opens_batch=not queued)
         queued += 1
         clock.pass_by(gap_us)
         if not bursts.more_is_coming(queued):
@@ -35,7 +35,7 @@ def test_a_lone_call_is_never_held(clock):
     bursts = Bursts()
     for _ in range(200):
         clock.pass_by(1000)
-        bursts.note_arrival(opens_batch=True)
+        bursts.note_arrival(clock.now, opens_batch=True)
         assert not bursts.more_is_coming(1)
         bursts.note_departure(1)
 

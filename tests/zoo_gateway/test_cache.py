@@ -195,7 +195,7 @@ def test_everything_that_decides_an_answer_changes_the_key():
 
     def key(signature="s", inputs=None, outputs=(), **changes):
         servable = replace(base, manifest=msgspec.structs.replace(manifest, **changes))
-        return KeyMaker(servable, "s").key(signature, inputs or {"x": x}, outputs)
+        return KeyMaker(servable, signature, "s").key(inputs or {"x": x}, outputs)
 
     keys = [
         key(),

@@ -1,6 +1,6 @@
 """Matches a task-shaped request to a model that does that task."""
 
-from zoo_gateway.endpoint import Endpoint
+from zoo_gateway.answerer import Answerer
 from zoo_gateway.loaded import LoadedVersion
 from zooserve.errors import InvalidInput
 from zooserve.tensors import RAW_SIGNATURE
@@ -10,7 +10,7 @@ _WORDS = {"image": "an image", "row": "a table row", "text_pair": "two texts", N
 _ANSWERS = {"image": "label", "text_pair": "score", "row": "prediction"}
 
 
-def endpoint_for_task(loaded: LoadedVersion, task: str) -> Endpoint:
+def endpoint_for_task(loaded: LoadedVersion, task: str) -> Answerer:
     """`task` is `image`, `text_pair` or `row`."""
     raw = loaded.endpoints.get(RAW_SIGNATURE)
     if raw and _ANSWERS[task] in raw.signature.outputs:

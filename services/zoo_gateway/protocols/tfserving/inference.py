@@ -1,6 +1,6 @@
 """TensorFlow Serving's inference methods, whichever transport or warm-up file asks for them."""
 
-from zoo_gateway.endpoint import Endpoint
+from zoo_gateway.answerer import Answerer
 from zoo_gateway.loaded import LoadedVersion
 from zoo_gateway.validation import check_row_count
 from zooserve.descriptors import Message
@@ -46,13 +46,13 @@ async def multi_inference(loaded: LoadedVersion, request: Message) -> Message:
     return response
 
 
-def name_answerer(endpoint: Endpoint, model_spec: Message) -> None:
+def name_answerer(endpoint: Answerer, model_spec: Message) -> None:
     model_spec.name = endpoint.model
     model_spec.version.value = endpoint.version
     model_spec.signature_name = endpoint.name
 
 
-def predict_endpoint(loaded: LoadedVersion, signature: str) -> Endpoint:
+def predict_endpoint(loaded: LoadedVersion, signature: str) -> Answerer:
     endpoint = loaded.endpoint(signature)
     if loaded.checks_method_names:
         _check_method(loaded, endpoint, Internal, PREDICT_METHOD, CLASSIFY_METHOD, REGRESS_METHOD)
@@ -71,13 +71,13 @@ async def _run(
 
 
 def _check_method(
-    loaded: LoadedVersion, endpoint: Endpoint, error: type[ZooserveError], *allowed: str
+    loaded: LoadedVersion, endpoint: Answerer, error: type[ZooserveError], *allowed: str
 ) -> None:
     if (found := loaded.definitions[endpoint.name].method_name) not in allowed:
         raise error(f"Expected signature method_name {' or '.join(allowed)}. Was: {found}")
 
 
-def _endpoint(loaded: LoadedVersion, model_spec: Message, method: str) -> Endpoint:
+def _endpoint(loaded: LoadedVersion, model_spec: Message, method: str) -> Answerer:
     if method not in (CLASSIFY_METHOD, REGRESS_METHOD):
         raise Unimplemented(f"Unsupported signature method_name: {method}")
     try:

@@ -3,17 +3,17 @@
 from typing import Any
 
 from zoo_gateway import validation
-from zoo_gateway.endpoint import Endpoint, RawEndpoint
+from zoo_gateway.answerer import Answerer
 from zoo_gateway.protocols import json_tensors
 from zooserve.buffers import blame
 from zooserve.descriptors import Message
 from zooserve.errors import InvalidInput, Unimplemented, ZooserveError
-from zooserve.tensors import STRING, Array, Signature, Tensors, dtype_name
+from zooserve.tensors import RAW_SIGNATURE, STRING, Array, Signature, Tensors, dtype_name
 
 _NO_JSON_FORM = {"float16", "bfloat16", "uint16", "complex64", "complex128"}
 
 
-def read_rows(instances: Any, endpoint: Endpoint) -> Tensors:
+def read_rows(instances: Any, endpoint: Answerer) -> Tensors:
     if type(instances) is not list or not instances:
         raise InvalidInput("'instances' must be a list with at least one item")
     if endpoint.signature.inputs and _is_named(instances[0]):
@@ -27,7 +27,7 @@ def read_rows(instances: Any, endpoint: Endpoint) -> Tensors:
     return {name: _tensor(name, it, endpoint, InvalidInput) for name, it in columns.items()}
 
 
-def read_columns(inputs: Any, endpoint: Endpoint) -> Tensors:
+def read_columns(inputs: Any, endpoint: Answerer) -> Tensors:
     signature = endpoint.signature
     if not (signature.inputs and _is_named(inputs)):
         inputs = {_sole_input(signature): inputs}
@@ -106,13 +106,13 @@ def _sole_input(signature: Signature) -> str:
     return next(iter(signature.inputs))
 
 
-def _tensor(name: str, value: Any, endpoint: Endpoint, unsupported: type[ZooserveError]) -> Array:
+def _tensor(name: str, value: Any, endpoint: Answerer, unsupported: type[ZooserveError]) -> Array:
     dtype = endpoint.signature.inputs[name].dtype
     if dtype in _NO_JSON_FORM:
         raise unsupported(f"input {name!r} is {dtype}, which has no JSON form; use gRPC")
     try:
         elements, shape = json_tensors.flatten(value)
-        if isinstance(endpoint, RawEndpoint) and dtype != STRING and str in map(type, elements):
+        if endpoint.name == RAW_SIGNATURE and dtype != STRING and str in map(type, elements):
             # A table's column of numbers may hold gaps and text, which its pipeline reads.
             elements, dtype = (
                 [repr(it) if type(it) in (int, float) else it for it in elements],
