@@ -1,4 +1,4 @@
-"""Starts a Ray that contacts nothing outside this machine and leaves nothing behind.
+"""Starts a Ray that contacts nothing outside its cluster and leaves nothing behind.
 
 Left to itself, Ray probes cloud metadata addresses, reports usage, finds its own address by
 connecting to a public one, listens on every interface, and writes into the user's home.
@@ -10,6 +10,7 @@ import shutil
 import site
 import sys
 import tempfile
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
@@ -33,7 +34,7 @@ FAST_HANDLES = {
     "RAY_SERVE_LOG_TO_STDERR": "0",
 }
 
-# What a cluster that serves one gateway has no use for.
+# What a cluster that only serves models has no use for.
 _LEAN = {
     "RAY_enable_metrics_collection": "0",
     "RAY_event_stats": "0",
@@ -42,25 +43,32 @@ _LEAN = {
     "RAY_ROTATION_BACKUP_COUNT": "1",
 }
 
+# Within the time that a `Child` is given to close.
+_DRAIN = {"RAY_GRACEFUL_SHUTDOWN_DRAIN_TIMEOUT_S": "25"}
+
 # A user's settings for some other cluster, which would win over those of ours.
 _OVERRULED = ("RAY_ADDRESS", "RAY_AUTH_TOKEN")
 
 
 class Confinement:
-    """A private folder, and the settings that keep a Ray started with them on this machine."""
+    """A private folder, and the settings that keep a Ray started with them to itself.
 
-    def __init__(self) -> None:
+    With no `token`, it makes one up, so that nothing else can join.
+    """
+
+    def __init__(self, token: str | None = None) -> None:
         # Not the user's TMPDIR, which may be too long for the sockets that Ray makes inside it.
         parent = os.environ.get("RAY_TMPDIR", "/tmp")
         self.home = Path(tempfile.mkdtemp(prefix="zooserve-", dir=parent))
         # Ray probes the cloud metadata addresses unless this file exists; no setting stops it.
         (self.home / "ray_bootstrap_config.yaml").write_text("{}\n")
-        token = self.home / "auth_token"
-        token.write_text(secrets.token_hex(32))
+        token_file = self.home / "auth_token"
+        token_file.write_text(token or secrets.token_hex(32))
         self.driver_settings = NO_REPORTING | {
-            "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # makes the node's address loopback
+            # Ray then never looks its address up: it is loopback, unless a node is given another.
+            "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
             "RAY_AUTH_MODE": "token",
-            "RAY_AUTH_TOKEN_PATH": str(token),
+            "RAY_AUTH_TOKEN_PATH": str(token_file),
             "RAY_TMPDIR": str(self.home),
         }
 
@@ -101,6 +109,46 @@ class LocalRay:
     def close(self) -> None:
         with self._confinement:
             self._head.close()
+
+
+@dataclass(frozen=True, kw_only=True)
+class NodeSettings:
+    """A head listens on `port`, and a worker joins `head_address`. Other nodes reach it at `ip`."""
+
+    ip: str
+    cpus: int
+    health_port: int
+    port: int | None = None
+    head_address: str | None = None
+
+
+class ClusterNode:
+    """This machine's node in a cluster whose nodes share `token`. It ends with this process."""
+
+    def __init__(self, settings: NodeSettings, token: str) -> None:
+        self._confinement = Confinement(token)
+        self.driver_settings = self._confinement.driver_settings
+        self._member = Child(
+            "zoo_workers.cluster.member:Member",
+            self._confinement.home,
+            settings,
+            env=_LEAN | _DRAIN | self._confinement.environment() | FAST_HANDLES,
+        )
+
+    def address(self) -> str:
+        """The head's. Blocks until this node is up."""
+        return str(self._member.call("address"))
+
+    def wait_for_cpus(self) -> None:
+        self._member.call("wait_for_cpus")
+
+    def wait_for_failure(self) -> str:
+        """Blocks until one of Ray's processes ends, and names it."""
+        return str(self._member.call("wait_for_failure"))
+
+    def close(self) -> None:
+        with self._confinement:
+            self._member.close()
 
 
 def prepare_driver(local: LocalRay | None) -> None:
