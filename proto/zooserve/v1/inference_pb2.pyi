@@ -31,6 +31,7 @@ class PredictRequest(_message.Message):
     TEXT_PAIR_FIELD_NUMBER: _builtins.int
     ROW_FIELD_NUMBER: _builtins.int
     TENSORS_FIELD_NUMBER: _builtins.int
+    OWN_ONLY_FIELD_NUMBER: _builtins.int
     model: _builtins.str
     version: _builtins.int
     label: _builtins.str
@@ -38,6 +39,8 @@ class PredictRequest(_message.Message):
     """Echoed in the response."""
     image: _builtins.bytes
     """An image file, answered with `classification`."""
+    own_only: _builtins.bool
+    """Answer from this server's own models, never from its cloud. An edge server asks this way."""
     @_builtins.property
     def text_pair(self) -> Global___TextPair:
         """Answered with `score`."""
@@ -61,10 +64,11 @@ class PredictRequest(_message.Message):
         text_pair: Global___TextPair | None = ...,
         row: _struct_pb2.Struct | None = ...,
         tensors: Global___TensorInputs | None = ...,
+        own_only: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["choice", b"choice", "image", b"image", "input", b"input", "label", b"label", "row", b"row", "tensors", b"tensors", "text_pair", b"text_pair", "version", b"version"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["choice", b"choice", "id", b"id", "image", b"image", "input", b"input", "label", b"label", "model", b"model", "row", b"row", "tensors", b"tensors", "text_pair", b"text_pair", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["choice", b"choice", "id", b"id", "image", b"image", "input", b"input", "label", b"label", "model", b"model", "own_only", b"own_only", "row", b"row", "tensors", b"tensors", "text_pair", b"text_pair", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_choice: _TypeAlias = _typing.Literal["version", "label"]  # noqa: Y015
     _WhichOneofArgType_choice: _TypeAlias = _typing.Literal["choice", b"choice"]  # noqa: Y015
@@ -411,16 +415,20 @@ class ListModelsRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     MODEL_FIELD_NUMBER: _builtins.int
+    OWN_ONLY_FIELD_NUMBER: _builtins.int
     model: _builtins.str
     """If set, only this model's versions."""
+    own_only: _builtins.bool
+    """Leave out the models that this server would ask its cloud for."""
     def __init__(
         self,
         *,
         model: _builtins.str = ...,
+        own_only: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["model", b"model"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["model", b"model", "own_only", b"own_only"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -511,7 +519,7 @@ class ModelInfo(_message.Message):
     def signatures(self) -> _containers.MessageMap[_builtins.str, Global___SignatureInfo]: ...
     @_builtins.property
     def roles(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """Any of `live`, `canary 10%`, `shadow` and `label NAME`."""
+        """Any of `live`, `canary 10%`, `shadow`, `label NAME` and `in the cloud`."""
 
     @_builtins.property
     def trial(self) -> Global___TrialReport:
