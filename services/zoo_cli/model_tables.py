@@ -14,15 +14,19 @@ def print_models(models: Sequence[pb.ModelInfo]) -> None:
     if not models:
         click.echo("No models yet: add some with `zooserve init`, `train` or `import`.")
         return
-    rows = [("MODEL", "VERSION", "STATE", "ROLE", "ENGINE", "QUALITY")]
+    rows = [("MODEL", "VERSION", "STATE", "ROLE", "ENGINE", "CACHE", "QUALITY")]
     for info in models:
         engines = ", ".join(sorted({it.engine for it in info.signatures.values()}))
+        tiers = max((it.cache_tiers for it in info.signatures.values()), key=len, default=[])
         quality = "".join(f"{it.name} {format_number(it.value)}" for it in info.metrics[:1])
         remark = info.reason or (_describe_trial(info.trial) if info.HasField("trial") else quality)
-        rows.append(
-            (info.name, str(info.version), info.state, ", ".join(info.roles), engines, remark)
-        )
-    print_table(rows)
+        standing = info.name, str(info.version), info.state, ", ".join(info.roles)
+        rows.append((*standing, engines, ", ".join(tiers), remark))
+    # Only a server with a cache has tiers to show.
+    shown = [
+        column for column in zip(*rows, strict=True) if column[0] != "CACHE" or any(column[1:])
+    ]
+    print_table(zip(*shown, strict=True))
 
 
 def _describe_trial(report: pb.TrialReport) -> str:
@@ -59,5 +63,7 @@ def print_details(info: pb.ModelInfo) -> None:
         for kind in ("compiling", "batching", "caching"):
             choice = getattr(described, kind)
             rows.append((f"    {kind}", f"{'on' if choice.on else 'off'}: {choice.reason}"))
+        if described.cache_tiers:
+            rows.append(("    tiers", ", ".join(described.cache_tiers)))
     if rows:
         print_table(rows)

@@ -131,6 +131,8 @@ class Catalog:
         if record.loaded:
             raw = record.loaded.endpoints.get(RAW_SIGNATURE)
             info = summarize(record.loaded.servable, raw.signature if raw else None)
+            for name, endpoint in record.loaded.own_endpoints.items():
+                info.signatures[name].cache_tiers.extend(endpoint.cache_tiers)
         info.state = "held" if isinstance(record.error, Held) else record.state
         info.reason = str(record.error or "")
         live = self.reconciler.live(model)

@@ -189,7 +189,7 @@ async def test_a_number_used_again_never_serves_the_old_cached_answers(zoo, buil
         add(zoo, built[kind], 1)
 
     async with private_redis() as url:
-        options = ("--edge", "--redis", url)
+        options = ("--edge", "--redis", url, "--always-redis")
         with under_load(zoo, *options) as (_, client, traffic):
             assert ask(client, 1) == (1, 2, "memory")
             rewrite("triple")

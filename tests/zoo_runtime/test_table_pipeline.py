@@ -107,7 +107,7 @@ def test_timestamps_keep_their_precision_both_ways():
 
 
 def test_too_many_rows_are_refused(monkeypatch):
-    monkeypatch.setattr(table, "MOST_FEATURE_VALUES", 70)
+    monkeypatch.setattr(table, "MAX_FEATURE_VALUES", 70)
     with pytest.raises(ResourceExhausted, match="the limit is 10"):
         PIPELINE.prepare({name: tensor.repeat(11) for name, tensor in row().items()})
 

@@ -4,19 +4,18 @@ import math
 
 import numpy as np
 
+from zoo_runtime.images.decode import check_total_pixels
 from zoo_runtime.images.digits import digit_pixels
 from zoo_runtime.images.photos import photo_pixels
 from zoo_runtime.pipelines.base import Prepared
 from zoo_store.steps import DigitStep, PhotoStep
 from zooserve.errors import FailedPrecondition, InvalidInput, ResourceExhausted
+from zooserve.limits import MAX_RESIZED_BYTES
 from zooserve.tensors import ANY_SIZE, STRING, Array, Signature, Tensors, TensorSpec, strings
 
 IMAGE = "image"
 LABEL = "label"
 PROBABILITIES = "probabilities"
-
-# A request's size is no bound, as a file of a few bytes is still resized to the model's input.
-MOST_PIXEL_BYTES = 256 << 20
 
 
 def pixels(data: bytes, step: DigitStep | PhotoStep) -> Array:
@@ -51,10 +50,11 @@ class ImagePipeline:
 
     def prepare(self, inputs: Tensors) -> Prepared:
         files = inputs[IMAGE]
-        if len(files) > (limit := MOST_PIXEL_BYTES // math.prod(self._shape)):
+        if len(files) > (limit := MAX_RESIZED_BYTES // math.prod(self._shape)):
             raise ResourceExhausted(
                 f"{len(files):,} images are too many at once: the limit is {limit:,}"
             )
+        check_total_pixels(files)
         batch = np.empty((len(files), *self._shape), np.uint8)
         for row, data in enumerate(files):
             try:

@@ -8,6 +8,7 @@ from zoo_runtime.pipelines.base import Prepared
 from zoo_runtime.tables.encoders import Notes, make_encoders
 from zoo_store.steps.table import NumberColumn, TableStep
 from zooserve.errors import InvalidInput, ResourceExhausted
+from zooserve.limits import MAX_FEATURE_VALUES
 from zooserve.tensors import (
     ANY_SIZE,
     NOTES,
@@ -22,8 +23,6 @@ from zooserve.tensors import (
 FEATURES = "features"
 PREDICTION = "prediction"
 
-# Rows times features. A request's size is no bound, as one value can become hundreds of features.
-MOST_FEATURE_VALUES = 50_000_000
 _QUICK_CELLS = 128
 _QUICK_BYTES = 2048
 
@@ -56,10 +55,10 @@ class TablePipeline:
     def encode(self, inputs: Tensors) -> tuple[Array, Notes]:
         """The features of each row, and what a reply should say about any of them."""
         rows = row_count(inputs)
-        if rows * self.width > MOST_FEATURE_VALUES:
+        if rows * self.width > MAX_FEATURE_VALUES:
             raise ResourceExhausted(
                 f"{rows:,} rows are too many at once: with {self.width:,} features to a row, "
-                f"the limit is {MOST_FEATURE_VALUES // self.width:,}"
+                f"the limit is {MAX_FEATURE_VALUES // self.width:,}"
             )
         features = np.zeros((rows, self.width), np.float32)
         notes: Notes = []

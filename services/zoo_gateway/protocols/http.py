@@ -1,4 +1,4 @@
-"""A small ASGI application over a table of routes: bodies, status codes and metrics.
+"""A small ASGI application over a table of routes: access, deadlines and status codes.
 
 A framework would cost more per call than most models do.
 """
@@ -6,17 +6,21 @@ A framework would cost more per call than most models do.
 import asyncio
 import functools
 import re
-import time
-import zlib
 from collections.abc import Awaitable, Callable, Sequence
+from time import perf_counter
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 import orjson
 
 from zoo_gateway.access import Access, Need
-from zoo_gateway.gateway import Gateway, public_error
-from zooserve.errors import DeadlineExceeded, InvalidInput, ResourceExhausted, ZooserveError
+from zoo_gateway.accounts import Account
+from zoo_gateway.call_log import REQUEST_ID
+from zoo_gateway.deadlines import current_deadline
+from zoo_gateway.gateway import Gateway
+from zoo_gateway.protocols.bodies import TooLarge, read_body
+from zoo_gateway.protocols.departures import Departures, Receive
+from zooserve.errors import DeadlineExceeded, ZooserveError
 
 JSON = b"application/json"
 
@@ -36,11 +40,11 @@ _HTTP_STATUS = {
     "DEADLINE_EXCEEDED": 504,
 }
 _PARAMETERS = {"version": r"\d{1,19}"}
-_GZIP_OR_ZLIB = zlib.MAX_WBITS | 32
+_ADVICE = {401: [(b"www-authenticate", b"Bearer")], 503: [(b"retry-after", b"1")]}
+_REQUEST_ID = REQUEST_ID.encode()
 _NO_ROUTE = "Not found. The routes are listed at /openapi.json"
 
 Headers = Sequence[tuple[bytes, bytes]]
-Receive = Callable[[], Awaitable[dict[str, Any]]]
 Send = Callable[[dict[str, Any]], Awaitable[None]]
 
 
@@ -74,8 +78,14 @@ class Route(NamedTuple):
     needs: Need = Need.ADMIN
 
 
-class _TooLarge(InvalidInput):
-    status = ResourceExhausted.status
+class _Match(NamedTuple):
+    route: Route
+    parameters: dict[str, str]
+    account: Account[dict[bytes, bytes]]
+
+
+# Heard only by a caller who is still waiting when a stopping server runs out of time.
+_ABANDONED = Response(b'{"error":"the server stopped before it had an answer"}', 503)
 
 
 def json_response(value: object, status: int = 200, headers: Headers = ()) -> Response:
@@ -91,15 +101,23 @@ class Application:
         self._limit = gateway.settings.max_message_bytes
         self._timeout = timeout
         self._extra_headers = _cors_headers(bool(gateway.settings.keys)) if cors else ()
-        self._routes = [(_compile(route.path), route) for route in routes]
+        self._routes = [
+            (
+                _compile(route.path),
+                route,
+                Account(gateway, route.api or route.path, "REST", _given_id),
+            )
+            for route in routes
+        ]
+        self._departures = Departures()
         self._match = functools.lru_cache(1024)(self._search)
 
     async def __call__(self, scope: dict[str, Any], receive: Receive, send: Send) -> None:
         found = self._match(scope["method"], scope["raw_path"])
-        if found is None or (scope["query_string"] and found[0].path.count(":")):
+        if found is None or (scope["query_string"] and found.route.path.count(":")):
             response = self._refuse(scope)
         else:
-            response = await self._answer(*found, dict(scope["headers"]), receive)
+            response = await self._answer(found, dict(scope["headers"]), receive)
         headers = [
             (b"content-type", response.content_type),
             (b"content-length", b"%d" % len(response.body)),
@@ -109,68 +127,35 @@ class Application:
         await send({"type": "http.response.start", "status": response.status, "headers": headers})
         await send({"type": "http.response.body", "body": response.body})
 
-    def _search(self, method: str, path: bytes) -> tuple[Route, dict[str, str]] | None:
-        for pattern, route in self._routes:
+    def _search(self, method: str, path: bytes) -> _Match | None:
+        for pattern, route, account in self._routes:
             if route.method == method and (match := pattern.fullmatch(path.decode("latin-1"))):
-                return route, {name: unquote(text) for name, text in match.groupdict().items()}
+                parameters = {name: unquote(text) for name, text in match.groupdict().items()}
+                return _Match(route, parameters, account)
         return None
 
     async def _answer(
-        self,
-        route: Route,
-        parameters: dict[str, str],
-        headers: dict[bytes, bytes],
-        receive: Receive,
+        self, match: _Match, headers: dict[bytes, bytes], receive: Receive
     ) -> Response:
-        start, status = time.perf_counter(), "OK"
+        start = perf_counter()
+        route, parameters, account = match
+        model = parameters["model"] if route.api else None
         try:
             self._access.admit_http(route.needs, headers, parameters.get("model", ""))
-            answer = route.handle(Request(parameters, headers, await self._body(headers, receive)))
-            response = await (self._in_time(answer) if self._timeout else answer)
+            body = await read_body(headers, receive, self._limit)
+            if route.api:  # a change to the zoo is seen through, whoever waits for it
+                self._departures.watch(receive)
+            answer = route.handle(Request(parameters, headers, body))
+            response = await (_in_time(answer, self._timeout) if self._timeout else answer)
+        except asyncio.CancelledError:
+            account.abandoned(model, start, headers)
+            return _ABANDONED
         except Exception as fault:
-            status = (error := public_error(fault)).status
-            response = _error_response(error)
-        if route.api:
-            self._gateway.count(parameters["model"], route.api, "REST", start, status)
+            return _error_response(*account.failed(fault, model, start, headers))
+        finally:
+            self._departures.forget(receive)
+        account.answered(model, start, headers)
         return response
-
-    async def _in_time(self, answer: Awaitable[Response]) -> Response:
-        try:
-            async with asyncio.timeout(self._timeout):
-                return await answer
-        except TimeoutError:
-            raise DeadlineExceeded(f"no answer within {self._timeout:g} s") from None
-
-    async def _body(self, headers: dict[bytes, bytes], receive: Receive) -> bytes:
-        self._check_size(int(headers.get(b"content-length", 0)))
-        chunks, size, more = [], 0, True
-        while more:
-            event = await receive()
-            if event["type"] == "http.disconnect":
-                raise InvalidInput("the client left before its request was whole")
-            chunks.append(event["body"])
-            self._check_size(size := size + len(event["body"]))
-            more = event["more_body"]
-        body = b"".join(chunks)
-        encoding = headers.get(b"content-encoding", b"identity").lower()
-        return body if encoding == b"identity" else self._inflate(body, encoding)
-
-    def _inflate(self, body: bytes, encoding: bytes) -> bytes:
-        if encoding not in (b"gzip", b"deflate"):
-            raise InvalidInput("Content-Encoding must be gzip or deflate")
-        inflater = zlib.decompressobj(_GZIP_OR_ZLIB)
-        try:
-            inflated = inflater.decompress(body, self._limit + 1)
-        except zlib.error as error:
-            raise InvalidInput(f"the body is not {encoding.decode()} data: {error}") from None
-        self._check_size(len(inflated))
-        if not inflater.eof or inflater.unused_data:
-            raise InvalidInput("the body is not exactly one whole compressed stream")
-        return inflated
-
-    def _check_size(self, size: int) -> None:
-        if size > self._limit:
-            raise _TooLarge(f"the request is larger than the limit of {self._limit} bytes")
 
     def _refuse(self, scope: dict[str, Any]) -> Response:
         method, path = scope["method"], scope["path"]
@@ -186,10 +171,24 @@ class Application:
         return Response(f"{_NO_ROUTE}\n".encode(), 404, b"text/plain")
 
 
-def _error_response(error: ZooserveError) -> Response:
-    status = 413 if isinstance(error, _TooLarge) else _HTTP_STATUS.get(error.status, 500)
-    headers = [(b"www-authenticate", b"Bearer")] if status == 401 else []
+async def _in_time(answer: Awaitable[Response], seconds: float) -> Response:
+    deadline = perf_counter() + seconds
+    current_deadline.set(lambda: deadline - perf_counter())
+    try:
+        async with asyncio.timeout(seconds):
+            return await answer
+    except TimeoutError:
+        raise DeadlineExceeded(f"no answer within {seconds:g} s") from None
+
+
+def _error_response(error: ZooserveError, call_id: str) -> Response:
+    status = 413 if isinstance(error, TooLarge) else _HTTP_STATUS.get(error.status, 500)
+    headers = [(_REQUEST_ID, call_id.encode()), *_ADVICE.get(status, ())]
     return json_response({"error": str(error).encode(errors="replace").decode()}, status, headers)
+
+
+def _given_id(headers: dict[bytes, bytes]) -> bytes | None:
+    return headers.get(_REQUEST_ID)
 
 
 def _cors_headers(with_keys: bool) -> Headers:

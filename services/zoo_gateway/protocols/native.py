@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from zoo_gateway.access import Need
 from zoo_gateway.gateway import Gateway
 from zoo_gateway.loaded import LoadedVersion
 from zoo_gateway.protocols.rpc import Method
@@ -18,9 +19,9 @@ class NativeService:
     def __init__(self, gateway: Gateway) -> None:
         self._catalog = gateway.catalog
         self.methods = {
-            "Predict": Method(self.predict, _model),
-            "PredictStream": Method(self.predict, _model, _failure),
-            "ListModels": Method(self.list_models),
+            "Predict": Method(self.predict, _model, needs=Need.PREDICT),
+            "PredictStream": Method(self.predict, _model, _failure, Need.PREDICT),
+            "ListModels": Method(self.list_models, needs=Need.ANY_KEY, about=_model),
         }
 
     async def predict(self, request: pb.PredictRequest, _: object) -> pb.PredictResponse:

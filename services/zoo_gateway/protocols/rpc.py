@@ -1,8 +1,8 @@
-"""Wraps plain coroutines as gRPC methods: parsing, status codes, metrics and streaming."""
+"""Wraps plain coroutines as gRPC methods: parsing, status codes and access."""
 
 import asyncio
-import time
 from collections.abc import AsyncIterator, Awaitable, Callable
+from time import perf_counter
 from typing import Any, NamedTuple
 
 import grpc
@@ -10,13 +10,16 @@ from google.protobuf import message_factory
 from google.protobuf.message import DecodeError
 
 from zoo_gateway.access import Access, Need, check_scope
-from zoo_gateway.gateway import Gateway, public_error
+from zoo_gateway.accounts import Account
+from zoo_gateway.call_log import REQUEST_ID
+from zoo_gateway.deadlines import current_deadline
+from zoo_gateway.gateway import Gateway
+from zoo_gateway.protocols.streams import Stream
 from zooserve.descriptors import Message
-from zooserve.errors import InvalidInput, ZooserveError
+from zooserve.errors import InvalidInput, Overloaded, ZooserveError
 
 _ERROR_BYTES = 1024
-# Calls of one stream in flight. Past this the stream is not read, which slows its sender.
-_STREAM_WINDOW = 256
+_RETRY_SECONDS = 0.02
 
 Context = grpc.aio.ServicerContext[bytes, bytes]
 Handler = Callable[[Message, Context], Awaitable[Message]]
@@ -39,7 +42,7 @@ class Method(NamedTuple):
 
 async def admit(access: Access, need: Need, context: Context) -> None:
     """Ends the call, before any of it is parsed, unless its metadata meets the need."""
-    shown = dict(iter(context.invocation_metadata() or ())).get("authorization", "")
+    shown = _metadata(context, "authorization")
     try:
         access.admit_rpc(need, str(shown).encode(errors="replace"), context.peer)
     except ZooserveError as error:
@@ -89,55 +92,62 @@ def _scoped(method: Method) -> Method:
 
 class _BoundMethod:
     def __init__(self, gateway: Gateway, name: str, method: Method, request_class: Any) -> None:
-        self._gateway = gateway
-        self._name = name
-        self._method = method
+        self._account = Account(gateway, name, "GRPC", _given_id)
+        self._handle = _when_there_is_room(method.handle) if method.on_error else method.handle
+        self._model = method.model or (lambda _: None)
+        self._on_error = method.on_error
         self._request_class = request_class
 
     async def unary(self, data: bytes, context: Context) -> bytes:
-        start = time.perf_counter()
-        handle, model, on_error, _, _ = self._method
-        request = None
+        start = perf_counter()
+        current_deadline.set(context.time_remaining)
+        request = model = None
         try:
             request = self._request_class.FromString(data)
-            response, status = await handle(request, context), "OK"
+            model = self._model(request)
+            response = await self._handle(request, context)
+        except asyncio.CancelledError:
+            self._account.abandoned(model, start, context)
+            raise
         except Exception as fault:
-            response, status = None, (error := self._explain(fault)).status
-        if model and request is not None:
-            self._gateway.count(model(request), self._name, "GRPC", start, status)
-        if response is None:
-            if on_error is None:
-                await context.abort(grpc.StatusCode[status], _shorten(str(error)))
-            response = on_error(request or self._request_class(), error)
+            error, call_id = self._account.failed(self._explain(fault), model, start, context)
+            if self._on_error is None:
+                trailer = ((REQUEST_ID, call_id),)
+                await context.abort(grpc.StatusCode[error.status], _shorten(str(error)), trailer)
+            response = self._on_error(request or self._request_class(), error)
+        else:
+            self._account.answered(model, start, context)
         serialized: bytes = response.SerializeToString()
         return serialized
 
     async def stream(self, requests: AsyncIterator[bytes], context: Context) -> None:
-        """Requests run side by side, so that they batch, and are answered in order."""
-        answers: asyncio.Queue[asyncio.Task[bytes] | None] = asyncio.Queue(_STREAM_WINDOW)
+        await Stream(lambda data: self.unary(data, context)).serve(requests, context.write)
 
-        async def read() -> None:
-            try:
-                async for data in requests:
-                    await answers.put(asyncio.create_task(self.unary(data, context)))
-            except grpc.aio.BaseError:  # the client has gone
-                pass
-            await answers.put(None)
-
-        reading = asyncio.create_task(read())
-        try:
-            while answer := await answers.get():
-                await context.write(await answer)
-        finally:
-            reading.cancel()
-            while not answers.empty():
-                if unanswered := answers.get_nowait():
-                    unanswered.cancel()
-
-    def _explain(self, fault: Exception) -> ZooserveError:
+    def _explain(self, fault: Exception) -> Exception:
         if isinstance(fault, DecodeError):
             return InvalidInput(f"the request is not a {self._request_class.DESCRIPTOR.full_name}")
-        return public_error(fault)
+        return fault
+
+
+def _when_there_is_room(handle: Handler) -> Handler:
+    """A stream's request waits out a full queue: its window then fills, and slows its sender."""
+
+    async def patiently(request: Message, context: Context) -> Message:
+        while True:
+            try:
+                return await handle(request, context)
+            except Overloaded:
+                await asyncio.sleep(_RETRY_SECONDS)
+
+    return patiently
+
+
+def _metadata(context: Context, key: str) -> str | bytes:
+    return dict(iter(context.invocation_metadata() or ())).get(key, "")
+
+
+def _given_id(context: Context) -> str | bytes:
+    return _metadata(context, REQUEST_ID)
 
 
 def _shorten(text: str) -> str:
