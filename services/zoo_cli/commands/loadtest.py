@@ -1,70 +1,145 @@
 import json
 import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, get_args
 
 import click
 
-from zoo_cli.options import address_option, json_option
+from zoo_cli.load_options import POSITIVE, SHARE, check_combination, make_plan, placement_options
+from zoo_cli.options import connection_options, json_option
 from zoo_cli.terminal import print_table
-from zoo_load.plan import Objectives, Plan
+from zoo_load.plan import (
+    CLOSED_LOOP_USERS,
+    FIXED_RATE_USERS,
+    Api,
+    Listener,
+    Objectives,
+    Plan,
+    Workers,
+)
 
-_POSITIVE = click.FloatRange(0, min_open=True)
+if TYPE_CHECKING:
+    from zoo_load.report.figures import Report
+    from zooserve.connection import Connection
 
 
 @click.command("loadtest", context_settings={"show_default": True})
-@click.argument("models", metavar="[MODEL]...", nargs=-1)
-@address_option
-@click.option("--users", type=click.IntRange(min=1), default=Plan.users, help="For each model.")
-@click.option("--seconds", type=_POSITIVE, default=Plan.seconds, help="How long to measure.")
-@click.option("--p50", type=_POSITIVE, default=Objectives.p50, help="The objective, in ms.")
-@click.option("--p95", type=_POSITIVE, default=Objectives.p95, help="The objective, in ms.")
-@click.option("--p99", type=_POSITIVE, default=Objectives.p99, help="The objective, in ms.")
+@click.argument("models", metavar="[MODEL[=WEIGHT]]...", nargs=-1)
+@connection_options
+@click.option("--protocol", type=click.Choice(["grpc", "rest"]), default="grpc")
 @click.option(
-    "--errors",
-    type=click.FloatRange(0, 1),
-    default=Objectives.errors,
-    help="The share of calls that may fail.",
+    "--rest-address",
+    metavar="HOST:PORT",
+    help="Call over REST here.  [default: port 8501, if --address has 8500]",
+)
+@click.option(
+    "--api", type=click.Choice(get_args(Api)), default=Plan.api, help="The server's kind."
+)
+@click.option(
+    "--data",
+    metavar="[MODEL=]PATH",
+    multiple=True,
+    help="A folder of images, a CSV or an .npz.  [default: inputs made from the signature]",
+)
+@click.option("--repeat", type=SHARE, default=Plan.repeat, help="The share of repeated inputs.")
+@click.option(
+    "--users",
+    type=click.IntRange(1, 10_000),
+    help="For each model, or the mix.  "
+    f"[default: {CLOSED_LOOP_USERS}; at a fixed rate, {FIXED_RATE_USERS}]",
+)
+@click.option("--rate", type=POSITIVE, help="Fix the calls per second of each model, or the mix.")
+@click.option("--search", is_flag=True, help="Find the highest rate that meets the objectives.")
+@click.option("--seconds", type=POSITIVE, default=Plan.seconds, help="How long to measure.")
+@click.option("--p50", type=POSITIVE, default=Objectives.p50, help="The objective, in ms.")
+@click.option("--p95", type=POSITIVE, default=Objectives.p95, help="The objective, in ms.")
+@click.option("--p99", type=POSITIVE, default=Objectives.p99, help="The objective, in ms.")
+@click.option("--errors", type=SHARE, default=Objectives.errors, help="The share that may fail.")
+@click.option("--accuracy", type=SHARE, help="The share that must get the data's own answer.")
+@click.option(
+    "--report",
+    "files",
+    type=click.Path(dir_okay=False, writable=True, path_type=Path),
+    multiple=True,
+    help="Write an .html or a .json report.",
 )
 @json_option
+@placement_options
 def command(
-    models: tuple[str, ...],
-    address: str,
-    users: int,
-    seconds: float,
+    connection: "Connection",
+    files: tuple[Path, ...],
     as_json: bool,
-    **limits: float,
+    processes: int,
+    master: bool,
+    master_host: str,
+    master_port: int,
+    expect_workers: int,
+    worker: str | None,
+    web: bool,
+    web_host: str,
+    web_port: int,
+    **planned: Any,
 ) -> None:
-    """Load a running server with Locust, and check its latency.
+    """Load a running server with Locust, and check its answers and latency.
 
-    All its models are called at once, over gRPC, unless some are named. The exit code is 1 if any
-    misses an objective.
+    All its models are called at once, unless some are named. With weights, each user calls a mix
+    of them. The exit code is 1 if any misses an objective.
+
+    \b
+    zooserve loadtest
+    zooserve loadtest mnist --rate 500 --p99 20 --report mnist.html
+    zooserve loadtest mnist=9 cat-dog=1 --users 16 --repeat 0.3
+    zooserve loadtest cat-dog --data photos/ --search
     """
-    from zoo_load.swarm import run
+    check_combination(click.get_current_context())
+    if worker:
+        from zoo_load.swarm.worker import work
 
-    from zoo_load.results import PERCENTILES  # isort: skip  (Locust must be imported first)
+        work(Listener(host=worker, port=master_port), connection)
+        return
 
-    objectives = Objectives(**limits)
-    click.echo(f"Calling {address} for {seconds:g} s, with {users} users per model", err=True)
-    tallies = run(
-        Plan(address=address, models=models, users=users, seconds=seconds, objectives=objectives)
+    plan = make_plan(connection.address, **planned)
+    for file in files:
+        if file.suffix not in (".html", ".json") or not file.parent.is_dir():
+            complaint = f"{file} must end in .html or .json, and be in a folder that exists"
+            raise click.BadParameter(complaint, param_hint="--report")
+    hub = Listener(host=master_host, port=master_port)
+    reports: list[Report] = []
+
+    def publish(report: "Report") -> None:
+        reports[:] = [report]
+        _print(report, as_json)
+        for file in files:
+            _save(report, file)
+
+    from zoo_load.swarm.running import run
+
+    run(
+        plan,
+        connection,
+        workers=Workers(count=expect_workers, master=hub) if master else Workers(count=processes),
+        web=Listener(host=web_host, port=web_port) if web else None,
+        say=lambda line: click.echo(line, err=True),
+        publish=publish,
     )
-    misses = [f"{name}: {miss}" for name, it in tallies.items() for miss in it.misses(objectives)]
-    figures = {
-        name: {"calls/s": it.calls / seconds, "failures": it.failures} | it.percentiles()
-        for name, it in tallies.items()
-    }
-    if as_json:
-        click.echo(json.dumps({"models": figures, "misses": misses}))
-    else:
-        rows = [
-            (
-                name,
-                f"{it['calls/s']:,.0f}",
-                *(f"{it[key]:.2f}" if key in it else "-" for key in PERCENTILES),
-                str(it["failures"]),
-            )
-            for name, it in figures.items()
-        ]
-        print_table([("MODEL", "CALLS/S", *(f"{key} ms" for key in PERCENTILES), "FAILED"), *rows])
-        click.echo("\n".join(f"Missed: {miss}" for miss in misses) or "Every objective was met.")
-    if misses:
+    if any(report.shown.misses for report in reports):
         sys.exit(1)
+
+
+def _print(report: "Report", as_json: bool) -> None:
+    if as_json:
+        click.echo(json.dumps(report.as_json()))
+    else:
+        print_table(report.table())
+        click.echo("\n".join(report.conclusions))
+    for caveat in report.caveats:
+        click.echo(caveat, err=True)
+
+
+def _save(report: "Report", file: Path) -> None:
+    if file.suffix == ".json":
+        file.write_text(json.dumps(report.as_json(), indent=2) + "\n")
+    else:
+        from zoo_load.report.page import render_page
+
+        file.write_text(render_page(report), "utf-8", errors="replace")

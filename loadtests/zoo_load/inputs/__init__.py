@@ -1,0 +1,1 @@
+"""What the users send: samples, made up or read, each marked so that no cache has seen it."""

@@ -1,0 +1,68 @@
+"""Sending a request, while the other users run."""
+
+from functools import cache
+from http.client import HTTPException
+
+import grpc
+from gevent.event import AsyncResult
+from geventhttpclient import HTTPClient
+
+from zoo_load.dialects.base import Request, Response
+from zooserve.connection import Connection
+from zooserve.errors import InvalidInput, Unavailable, ZooserveError
+
+TIMEOUT_SECONDS = 30
+_MOST_CONNECTIONS = 10_000
+_LONGEST_ERROR = 300
+
+
+class GrpcTransport:
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        self._metadata = connection.metadata
+        self._channel = connection.channel()
+        self._method = cache(self._channel.unary_unary)
+
+    def send(self, request: Request) -> Response:
+        # A blocking call would hold one of gevent's ten threads, so only ten could be in flight.
+        method, done = self._method(request.path), AsyncResult()
+        call = method.future(request.body, TIMEOUT_SECONDS, self._metadata)
+        call.add_done_callback(done.set)
+        done.wait()
+        try:
+            return Response(call.result(), dict(call.trailing_metadata()))
+        except grpc.RpcError as error:
+            raise self._connection.explain(error) from None
+
+    def close(self) -> None:
+        self._channel.close()
+
+
+class RestTransport:
+    def __init__(self, connection: Connection) -> None:
+        self._address = connection.address
+        host, _, port = self._address.rpartition(":")
+        if not host or "/" in host or not port.isdecimal() or int(port) > 65_535:
+            raise InvalidInput(f"the REST address must be HOST:PORT, not {self._address!r}")
+        context = connection.ssl_context()
+        self._client = HTTPClient(
+            host.strip("[]"),
+            int(port),
+            headers=dict(connection.metadata),
+            connection_timeout=TIMEOUT_SECONDS,
+            network_timeout=TIMEOUT_SECONDS,
+            concurrency=_MOST_CONNECTIONS,
+            ssl=context is not None,
+            ssl_context_factory=lambda **_: context,
+        )
+
+    def send(self, request: Request) -> Response:
+        try:
+            with self._client.request("POST", *request) as response:
+                body = bytes(response.read())
+        except (OSError, HTTPException) as error:
+            raise Unavailable(f"no answer from {self._address} ({error})") from None
+        if response.status_code != 200:
+            text = body[:_LONGEST_ERROR].decode(errors="replace")
+            raise ZooserveError(f"HTTP {response.status_code}: {text}")
+        return Response(body, {name.lower(): value for name, value in response.items()})
