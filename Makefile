@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
 
-.PHONY: run install test test-all lint bench protos starters constraints redis minio clean
+.PHONY: run install test test-all lint bench protos starters constraints redis tools clean
 
 run: install
 	@$(BIN)/zooserve serve
@@ -18,13 +18,15 @@ install: .venv/installed
 redis:
 	@scripts/get_redis.sh
 
-minio: redis
+tools: redis
 	@scripts/get_minio.sh
+	@scripts/get_deploy_tools.sh
+	@scripts/get_chromium.sh
 
 test: install redis
 	$(BIN)/pytest -m "not slow"
 
-test-all: install redis minio
+test-all: install tools
 	$(BIN)/pytest
 
 lint: install
@@ -51,8 +53,9 @@ starters: install
 		--cloud-model cat-dog
 	$(STARTER) text-similarity --data $(DATA)/stsb --epochs 0
 
+# TensorFlow needs a different h5py on each Python.
 constraints:
-	$(BIN)/pip freeze --exclude-editable > constraints.txt
+	$(BIN)/pip freeze --exclude-editable --exclude h5py > constraints.txt
 
 clean:
 	rm -rf .venv .tools dist .*_cache .hypothesis

@@ -1,6 +1,7 @@
 """Runs the compiled copy of one signature."""
 
 import threading
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,10 @@ from ai_edge_litert.interpreter import Interpreter
 
 from zooserve.errors import InvalidInput
 from zooserve.tensors import ANY_SIZE, Tensors, join_rows, row_count, take_rows
+
+# A smaller copy is read once for all threads, and then outlives changes to its file. A larger one
+# is mostly an embedding table, of which mapping brings in only the rows that are used.
+_MAPPED_FROM_BYTES = 32 << 20
 
 
 class LiteRtEngine:
@@ -22,7 +27,10 @@ class LiteRtEngine:
     """
 
     def __init__(self, path: Path, block_rows: int | None) -> None:
-        self._path = path
+        is_large = path.stat().st_size >= _MAPPED_FROM_BYTES
+        self._model = (
+            {"model_path": str(path)} if is_large else {"model_content": path.read_bytes()}
+        )
         self._block_rows = block_rows
         self._per_thread = threading.local()
 
@@ -61,15 +69,15 @@ class LiteRtEngine:
         sessions: dict[str, _Session] = self._per_thread.__dict__
         key = str(size)
         if key not in sessions:
-            sessions[key] = _Session(self._path)
+            sessions[key] = _Session(self._model)
         return sessions[key]
 
 
 class _Session:
     """One interpreter, resized only when the shapes change."""
 
-    def __init__(self, path: Path) -> None:
-        self._interpreter = Interpreter(model_path=str(path), num_threads=1)
+    def __init__(self, model: Mapping[str, object]) -> None:
+        self._interpreter = Interpreter(**model, num_threads=1)
         signature = self._interpreter.get_signature_runner()
         self._inputs = {name: it["index"] for name, it in signature.get_input_details().items()}
         self._outputs = {name: it["index"] for name, it in signature.get_output_details().items()}

@@ -3,8 +3,8 @@
 import numpy as np
 
 from zoo_gateway.access import Need
+from zoo_gateway.answerer import Reply
 from zoo_gateway.gateway import Gateway
-from zoo_gateway.loaded import LoadedVersion
 from zoo_gateway.protocols.rpc import Method
 from zoo_gateway.protocols.tasks import endpoint_for_task
 from zooserve.errors import InvalidInput, ZooserveError
@@ -25,40 +25,34 @@ class NativeService:
         }
 
     async def predict(self, request: pb.PredictRequest, _: object) -> pb.PredictResponse:
+        find = self._catalog.find_own if request.own_only else self._catalog.find
         chosen = request.WhichOneof("choice")
-        loaded = self._catalog.find(request.model, chosen and getattr(request, chosen))
-        response = pb.PredictResponse(model=request.model, id=request.id)
-        if request.HasField("tensors"):
-            await _answer_tensors(loaded, request.tensors, response)
+        loaded = find(request.model, chosen and getattr(request, chosen))
+        task, response = request.WhichOneof("input"), pb.PredictResponse()
+        if task == "tensors":
+            asked = request.tensors
+            inputs, name = decode_tensors(asked.inputs), asked.signature
+            endpoint = loaded.endpoint(name) if name else loaded.endpoint_for(inputs.keys())
+            reply = await endpoint.predict(inputs, asked.outputs[:])
+            encode_tensors(reply.outputs, response.tensors.outputs)
+        elif task:
+            endpoint = endpoint_for_task(loaded, task)
+            reply = await endpoint.predict(_task_inputs(task, request))
+            response.note = "".join(endpoint.notes(reply))
+            _encode_task(task, reply, response)
         else:
-            await _answer_task(loaded, request, response)
+            raise InvalidInput("the request has no input: set image, text_pair, row or tensors")
+        _, response.cache, answerer = reply
+        response.model, response.version = answerer.model, answerer.version
+        response.id, response.answered_by = request.id, answerer.site
         return response
 
     async def list_models(self, request: pb.ListModelsRequest, _: object) -> pb.ListModelsResponse:
-        return pb.ListModelsResponse(models=self._catalog.describe(request.model))
+        describe = self._catalog.describe_own if request.own_only else self._catalog.describe
+        return pb.ListModelsResponse(models=describe(request.model))
 
 
-async def _answer_tensors(
-    loaded: LoadedVersion, request: pb.TensorInputs, response: pb.PredictResponse
-) -> None:
-    inputs = decode_tensors(request.inputs)
-    name = request.signature
-    endpoint = loaded.endpoint(name) if name else loaded.endpoint_for(inputs.keys())
-    outputs, response.cache, answerer = await endpoint.predict(inputs, request.outputs)
-    response.version, response.answered_by = answerer.version, answerer.site
-    encode_tensors(outputs, response.tensors.outputs)
-
-
-async def _answer_task(
-    loaded: LoadedVersion, request: pb.PredictRequest, response: pb.PredictResponse
-) -> None:
-    task = request.WhichOneof("input")
-    if task is None:
-        raise InvalidInput("the request has no input: set image, text_pair, row or tensors")
-    endpoint = endpoint_for_task(loaded, task)
-    reply = await endpoint.predict(_task_inputs(task, request))
-    response.cache, response.note = reply.cache, "".join(endpoint.notes(reply))
-    response.version, response.answered_by = reply.answerer.version, reply.answerer.site
+def _encode_task(task: str, reply: Reply, response: pb.PredictResponse) -> None:
     if task == "image":
         response.classification.label = reply.outputs["label"][0]
         response.classification.probabilities.update(

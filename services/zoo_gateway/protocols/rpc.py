@@ -94,7 +94,7 @@ class _BoundMethod:
     def __init__(self, gateway: Gateway, name: str, method: Method, request_class: Any) -> None:
         self._account = Account(gateway, name, "GRPC", _given_id)
         self._handle = _when_there_is_room(method.handle) if method.on_error else method.handle
-        self._model = method.model or (lambda _: None)
+        self._model: Callable[[Message], str | None] = method.model or (lambda _: None)
         self._on_error = method.on_error
         self._request_class = request_class
 
