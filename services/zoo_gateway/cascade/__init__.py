@@ -3,6 +3,8 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
+from zoo_gateway.cascade.catalog import CascadeCatalog
+from zoo_gateway.cascade.cloud import open_cloud
 from zoo_gateway.catalog import Catalog
 from zoo_gateway.loaded import LoadedVersion
 from zoo_gateway.settings import CloudSettings
@@ -14,4 +16,5 @@ from zoo_workers.steward import Steward
 async def open_cascade(
     settings: CloudSettings, reconciler: Reconciler[LoadedVersion], steward: Steward | None
 ) -> AsyncIterator[Catalog]:
-    yield Catalog(reconciler, steward)
+    async with open_cloud(settings) as cloud:
+        yield CascadeCatalog(reconciler, steward, cloud)
