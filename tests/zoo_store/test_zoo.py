@@ -91,7 +91,7 @@ def test_digest_and_stamp_follow_the_weights_but_not_the_report(tmp_path):
 @pytest.mark.parametrize(
     ("content", "complaint"),
     [
-        (json.dumps({"format": 2}), "upgrade zooserve"),
+        (json.dumps({"format": 3}), "upgrade zooserve"),
         (json.dumps({"format": 1}), "not a valid manifest"),
         ('{"format": 1, "sig', "not a valid manifest"),
     ],
