@@ -116,7 +116,7 @@ def fit(
     tf.config.experimental.enable_op_determinism()
     random = np.random.default_rng(seed)
     model = new_model()
-    optimizer = _optimizer(schedule, len(train.targets))
+    optimizer = new_optimizer(schedule, len(train.targets))
     model.compile(optimizer, loss, metrics=list(metrics), jit_compile=False)
     if augment:
         log_images(logs, augment(train.inputs[:SAMPLE_IMAGES], random))
@@ -144,11 +144,14 @@ def log_images(logs: Path, images: Array) -> None:
         tf.summary.image("augmented", images, max_outputs=SAMPLE_IMAGES)
 
 
-def _optimizer(schedule: Schedule, examples: int) -> Any:
+def new_optimizer(
+    schedule: Schedule, examples: int, *, warm_up_share: float = WARM_UP, from_zero: bool = False
+) -> Any:
+    """The rate rises over `warm_up_share` of the steps, from one step's rise or from zero."""
     steps = schedule.epochs * math.ceil(examples / schedule.batch_size)
-    warm_up = int(steps * WARM_UP)
+    warm_up = int(steps * warm_up_share)
     rate = keras.optimizers.schedules.CosineDecay(
-        initial_learning_rate=schedule.learning_rate / (warm_up + 1),
+        initial_learning_rate=0.0 if from_zero else schedule.learning_rate / (warm_up + 1),
         decay_steps=steps - warm_up,
         warmup_target=schedule.learning_rate,
         warmup_steps=warm_up,

@@ -1,8 +1,6 @@
 """Finding images sorted into one folder per class, in the layouts that data sets come in."""
 
-import os
 import re
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,11 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from zoo_runtime.class_folders import folder_name, label_for
 from zoo_runtime.listing import is_visible, visible_files
 from zoo_training.progress import say
 from zoo_training.splits import hold_out, split
 from zooserve.errors import InvalidInput, NotFound
 from zooserve.tensors import Array
+
+LARGEST_FILE = 256 * 2**20
 
 # Matches `Train`, `training_set`, `seg_test`, `test1`, `valid` and the like.
 _PART_NAME = re.compile(
@@ -30,6 +31,17 @@ class LabelledFile(NamedTuple):
 
     path: Path
     target: int
+
+    def read(self) -> bytes:
+        """Raises `InvalidInput`, saying why it cannot be read."""
+        try:
+            if not self.path.is_file():
+                raise InvalidInput("not an ordinary file")
+            if self.path.stat().st_size > LARGEST_FILE:
+                raise InvalidInput(f"the file is over the limit of {LARGEST_FILE // 2**20} MB")
+            return self.path.read_bytes()
+        except OSError as error:
+            raise InvalidInput(error.strerror) from error
 
 
 @dataclass(frozen=True)
@@ -113,14 +125,14 @@ def _unwrap(folder: Path, labels: Sequence[str]) -> list[Path]:
     """The folders inside, looking through any lone wrapper such as `PetImages`."""
     inside = [path for path in sorted(folder.iterdir()) if is_visible(path.name)]
     folders = [path for path in inside if path.is_dir() and any(visible_files(path))]
-    if len(folders) == 1 and _label_for(folders[0], labels) is None:
+    if len(folders) == 1 and label_for(folders[0], labels) is None:
         return _unwrap(folders[0], labels) or folders
     return folders
 
 
 def _labels(folders: list[Path], usual: Sequence[str]) -> tuple[str, ...]:
-    names = {_name(folder) for folder in folders}
-    matched = {_label_for(folder, usual) for folder in folders} - {None}
+    names = {folder_name(folder) for folder in folders}
+    matched = {label_for(folder, usual) for folder in folders} - {None}
     if len(names) == len(matched) == len(usual):
         names = set(usual)
     if len(names) < 2:
@@ -128,23 +140,10 @@ def _labels(folders: list[Path], usual: Sequence[str]) -> tuple[str, ...]:
     return tuple(sorted(names))
 
 
-def _name(folder: Path) -> str:
-    return unicodedata.normalize("NFC", os.fsencode(folder.name).decode(errors="replace"))
-
-
-def _label_for(folder: Path, labels: Sequence[str]) -> int | None:
-    """The label that the folder is named for, exactly or but for case and a plural s."""
-    name = _name(folder)
-    if name in labels:
-        return labels.index(name)
-    stems = [text.casefold().removesuffix("s") for text in (*labels, name)]
-    return stems.index(stems[-1]) if stems.count(stems[-1]) == 2 else None
-
-
 def _list_files(folders: list[Path], labels: Sequence[str]) -> list[LabelledFile]:
     files: list[LabelledFile] = []
     for folder in folders:
-        target = _label_for(folder, labels)
+        target = label_for(folder, labels)
         if target is None:
             raise InvalidInput(f"{folder} is not one of the model's classes: {', '.join(labels)}")
         files += (LabelledFile(path, target) for path in sorted(visible_files(folder)))

@@ -24,7 +24,6 @@ from zooserve.tensors import Array, strings
 
 Result = TypeVar("Result")
 
-LARGEST_FILE = 256 * 2**20
 LISTED_FILES = 20
 
 
@@ -42,7 +41,7 @@ class ImageReader:
         skipped = []
         for file in track(files, f"Reading {part} images"):
             try:
-                yield file, convert(_contents(file.path))
+                yield file, convert(file.read())
             except InvalidInput as error:
                 self.skipped[file.path] = str(error)
                 skipped.append(f"{file.path}: {error}")
@@ -104,17 +103,6 @@ def _classify(predictor: Predictor, data: bytes) -> Array:
     """From the file's own bytes, as a client would send them."""
     probabilities: Array = predictor.predict({IMAGE: strings([data])})[PROBABILITIES][0]
     return probabilities
-
-
-def _contents(path: Path) -> bytes:
-    try:
-        if not path.is_file():
-            raise InvalidInput("not an ordinary file")
-        if path.stat().st_size > LARGEST_FILE:
-            raise InvalidInput(f"the file is over the limit of {LARGEST_FILE // 2**20} MB")
-        return path.read_bytes()
-    except OSError as error:
-        raise InvalidInput(error.strerror) from error
 
 
 def _printable(name: str) -> str:

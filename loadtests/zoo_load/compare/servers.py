@@ -40,17 +40,19 @@ class Server(NamedTuple):
 
 
 @contextmanager
-def zooserve(zoo: Path | str, *options: str) -> Iterator[Server]:
-    """`zooserve serve`, set up by `options` alone and not by the user's variables."""
+def zooserve(
+    zoo: Path | str, *options: str, env: Mapping[str, str] | None = None
+) -> Iterator[Server]:
+    """`zooserve serve`, set up by `options` and `env` alone and not by the user's variables."""
     ports = free_port(), free_port()
     program = str(Path(sys.executable).with_name("zooserve"))
     command = [program, "serve", "--zoo", str(zoo), "--port", ports[0], "--http-port", ports[1]]
-    env = {
+    inherited = {
         name: value
         for name, value in os.environ.items()
         if name == "ZOOSERVE_HOME" or not name.startswith("ZOOSERVE_")
     }
-    with run_server([*command, *options], ports, "Cache:", env) as server:
+    with run_server([*command, *options], ports, "Cache:", {**inherited, **(env or {})}) as server:
         yield server
 
 
@@ -62,7 +64,7 @@ def run_server(
 
     Raises `Unavailable`, quoting its output, if it ends first or takes ten minutes.
     """
-    with Child(f"{__name__}:_Keeper", command, env and dict(env)) as keeper:
+    with Child(f"{__name__}:_Keeper", command, None if env is None else dict(env)) as keeper:
         pid = keeper.call("pid")
         seconds = keeper.call("seconds_until", ready)
         grpc, rest = (f"{LOOPBACK}:{port}" for port in ports)

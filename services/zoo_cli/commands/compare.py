@@ -1,3 +1,86 @@
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
 import click
 
-command = click.Command("compare")
+from zoo_cli.options import json_option, variable_option, zoo_option
+
+
+def _address(_: click.Context, __: click.Parameter, text: str | None) -> tuple[str, int] | None:
+    if text is None:
+        return None
+    try:
+        parts = urlsplit(f"//{text}")
+        if parts.hostname and parts.port:
+            return parts.hostname, parts.port
+    except ValueError:
+        pass
+    raise click.BadParameter(f"{text!r} is not HOST:PORT")
+
+
+@click.command("compare")
+@click.argument("model", default="cat-dog-small")
+@click.option(
+    "--data",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="Photos in a folder per class; its test part, if it has one.  [default: synthetic ones]",
+)
+@click.option(
+    "--link",
+    "links",
+    metavar="NAME|MS:MBIT",
+    multiple=True,
+    help="LAN, 4G, satellite, offline, or a round trip and a bandwidth.  [default: the four]",
+)
+@click.option(
+    "--photos",
+    type=click.IntRange(min=1),
+    default=1000,
+    show_default=True,
+    help="The most photos to take from --data.",
+)
+@click.option(
+    "--timed",
+    type=click.IntRange(min=1),
+    default=30,
+    show_default=True,
+    help="How many of them to send over each link.",
+)
+@click.option(
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    default=".",
+    help="The folder for compare.png and compare.json.  [default: this one]",
+)
+@zoo_option
+@click.option("--no-ray", is_flag=True, help="Start the cloud without Ray.")
+@click.option("--cloud-address", metavar="HOST:PORT", callback=_address, help="Use this cloud.")
+@click.option(
+    "--edge-address",
+    metavar="HOST:PORT",
+    callback=_address,
+    help="Use this edge server, whose --cloud must be the address given as --proxy.",
+)
+@click.option(
+    "--proxy",
+    metavar="HOST:PORT",
+    callback=_address,
+    help="Where the slowed link listens.  [default: a free port on loopback]",
+)
+@variable_option("--api-key", "key", help="A key that those servers know.")
+@json_option
+def command(**options: Any) -> None:
+    """Compare a small classifier on a device, its counterpart in the cloud, and their cascade.
+
+    It starts both servers, unless given their addresses, and sends the same photos each way over
+    links of the chosen speeds. MODEL is the small one: by default, cat-dog-small.
+    """
+    if options["edge_address"] and not options["proxy"]:
+        raise click.UsageError("--edge-address needs --proxy: the address that it has as --cloud")
+    if options["cloud_address"] and options["no_ray"]:
+        raise click.UsageError("--no-ray is for a cloud that is started here")
+
+    from zoo_cli.comparing import Plan, run_comparison
+
+    run_comparison(Plan(**options))

@@ -7,11 +7,10 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-import keras
 import numpy as np
 import tensorflow as tf
 
-from zoo_training.fitting import OPTIMIZERS, Schedule
+from zoo_training.fitting import Schedule, new_optimizer
 from zoo_training.jobs.text_similarity.bert import Bert, Tensor, layer_prefix, mean_pool
 from zoo_training.jobs.text_similarity.examples import Example
 from zoo_training.jobs.text_similarity.learning import Learning
@@ -37,12 +36,8 @@ def tune(
 ) -> None:
     tf.config.experimental.enable_op_determinism()
     random = np.random.default_rng(seed)
-    steps = schedule.epochs * math.ceil(len(train) / schedule.batch_size)
-    warm_up = int(steps * WARM_UP)
-    rate = keras.optimizers.schedules.CosineDecay(
-        0.0, steps - warm_up, warmup_target=schedule.learning_rate, warmup_steps=warm_up
-    )
-    tuner = _Tuner(bert, OPTIMIZERS[schedule.optimizer](learning_rate=rate))
+    optimizer = new_optimizer(schedule, len(train), warm_up_share=WARM_UP, from_zero=True)
+    tuner = _Tuner(bert, optimizer)
     train = tuner.cache(train, "Encoding training pairs")
     validation = tuner.cache(validation, "Encoding validation pairs")
     learning.record(0, tuner.predict(validation))
