@@ -6,36 +6,40 @@ import time
 from collections.abc import Callable
 
 import grpc
+import numpy as np
 import orjson
 
-from peers import calls
-from peers.servers import Server
+from peers import contenders, dialects
+from peers.results import Key
+from peers.session import Session
+from peers.workloads import STARTERS, WORKLOADS
+from zoo_load.compare.servers import Server
 from zoo_runtime.discovery import open_servable
 from zoo_runtime.runner import Runner
-from zoo_store.zoo import Zoo
-from zooserve.descriptors import message_class
 from zooserve.inputs import Batch
 from zooserve.tensors import DEFAULT_SIGNATURE
 
-ROWS = 256
+PART = "batch"
+_ROWS = 256
 _REPEATS = 60
 
 
-def milliseconds_by_protocol(server: Server, zoo: Zoo) -> dict[str, float]:
+def run(session: Session) -> None:
+    for name in session.chosen(contenders.OURS):
+        with session.attempt(PART, name), contenders.zooserve(*contenders.OURS[name]) as server:
+            for way, spent in _milliseconds_by_protocol(server.running).items():
+                session.record(Key(PART, name, f"{_ROWS} rows, {way}"), {"p50_ms": spent})
+
+
+def estimate(session: Session) -> float:
+    return len(session.chosen(contenders.OURS)) * 9
+
+
+def _milliseconds_by_protocol(server: Server) -> dict[str, float]:
     """Median round trips. Requests are serialized beforehand, so no client's cost is counted."""
-    inputs = calls.digit_pixels(ROWS)
-    pixels = inputs["pixels"]
-    tensor = {"name": "pixels", "datatype": "FP32", "shape": pixels.shape}
-    infer = message_class("inference.ModelInferRequest")(
-        model_name="mnist", inputs=[tensor], raw_input_contents=[pixels.tobytes()]
-    )
-    header = orjson.dumps(
-        {
-            "inputs": [tensor | {"parameters": {"binary_data_size": pixels.nbytes}}],
-            "parameters": {"binary_data_output": True},
-        }
-    )
-    runner = Runner(open_servable(zoo.version("mnist")))
+    pixels = np.concatenate([row for row, _ in WORKLOADS["mnist"].samples[:_ROWS]])
+    inputs = {"pixels": pixels}
+    runner = Runner(open_servable(STARTERS.version("mnist")))
     connection = http.client.HTTPConnection(server.rest)
 
     def post(path: str, body: bytes, headers: dict[str, str]) -> Callable[[], None]:
@@ -56,17 +60,18 @@ def milliseconds_by_protocol(server: Server, zoo: Zoo) -> dict[str, float]:
 
         ways: dict[str, Callable[[], object]] = {
             "the engine alone": lambda: runner.run(DEFAULT_SIGNATURE, inputs),
-            "zooserve.v1": rpc(calls.NATIVE, calls.native_request("mnist", Batch(inputs))),
+            "zooserve.v1": rpc(
+                dialects.NATIVE_METHOD, dialects.native_request("mnist", Batch(inputs))
+            ),
             "TF Serving gRPC": rpc(
-                calls.TF_SERVING, calls.through_tf_serving(zoo, "mnist", inputs).request
+                dialects.TF_SERVING_METHOD, dialects.tf_serving_request("mnist", "pixels", pixels)
             ),
             "Open Inference gRPC": rpc(
-                "/inference.GRPCInferenceService/ModelInfer", infer.SerializeToString()
+                dialects.OPEN_INFERENCE_METHOD,
+                dialects.open_inference_request("mnist", "pixels", pixels),
             ),
             "Open Inference REST, binary": post(
-                "/v2/models/mnist/infer",
-                header + pixels.tobytes(),
-                {"Inference-Header-Content-Length": str(len(header))},
+                "/v2/models/mnist/infer", *dialects.binary_rest_request("pixels", pixels)
             ),
             "TF Serving REST, JSON": post(
                 "/v1/models/mnist:predict",

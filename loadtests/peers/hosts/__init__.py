@@ -1,0 +1,1 @@
+"""The servers that zooserve is measured against. Each module runs as a program of its own."""

@@ -1,0 +1,1 @@
+"""The measurements, each of which can be run alone."""
