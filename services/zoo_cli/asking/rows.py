@@ -3,28 +3,42 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
-from zoo_cli.asking.answers import Answer, Target, origin_of
+from zoo_cli.asking.answers import Answers, Record, origin_of
+from zoo_cli.asking.target import Target
 from zoo_runtime.tables import name_key, read_inputs
-from zooserve import Batch, ZooserveError
-from zooserve.errors import InvalidInput, NotFound
-from zooserve.tensors import (
-    NOTES,
-    RAW_SIGNATURE,
-    Signature,
-    Tensors,
-    row_count,
-    strings,
-    take_rows,
-)
+from zooserve.errors import InvalidInput, NotFound, ZooserveError, error_for_status
+from zooserve.tensors import NOTES, RAW_SIGNATURE, Signature, Tensors, row_count, strings, take_rows
 from zooserve.v1 import inference_pb2 as pb
-from zooserve.v1.tensors import decode_signature
+from zooserve.v1.tensors import decode_signature, decode_tensors, encode_tensors
 
 _CHUNK_CELLS = {"table": 20_000, "text": 128}
 
 
-def read_rows(info: pb.ModelInfo, words: Sequence[str]) -> Iterator[Tensors]:
+class _Chunk(NamedTuple):
+    """The answers to the rows of one request."""
+
+    values: list[float]
+    notes: list[str]
+    origin: Record
+
+
+def ask_about_rows(target: Target, words: Sequence[str]) -> Answers:
+    [output] = target.info.signatures[RAW_SIGNATURE].outputs
+    tables = _read_rows(target.info, words)
+    chunks = [chunk for rows in tables for chunk in _ask_in_chunks(target, rows, output)]
+    records = (
+        {output: value, "note": note, **origin} if note else {output: value, **origin}
+        for values, notes, origin in chunks
+        for value, note in zip(values, notes, strict=True)
+    )
+    return Answers(records, _columns(chunks))
+
+
+def _read_rows(info: pb.ModelInfo, words: Sequence[str]) -> Iterator[Tensors]:
     signature = decode_signature(info.signatures[RAW_SIGNATURE])
     if info.preprocessing == "text" and len(words) == 2:
         yield {"a": strings([os.fsencode(words[0])]), "b": strings([os.fsencode(words[1])])}
@@ -50,23 +64,34 @@ def _read_cells(model: str, signature: Signature, words: Sequence[str]) -> Tenso
     return {name: strings(words) for name in signature.inputs}
 
 
-def ask_about_rows(target: Target, rows: Tensors) -> Iterator[Answer]:
-    client, info, version = target
-    [output] = info.signatures[RAW_SIGNATURE].outputs
-    step = max(1, _CHUNK_CELLS[info.preprocessing] // len(rows))
+def _ask_in_chunks(target: Target, rows: Tensors, output: str) -> Iterator[_Chunk]:
+    step = max(1, _CHUNK_CELLS[target.info.preprocessing] // len(rows))
     starts = range(0, row_count(rows), step)
-    chunks = (Batch(take_rows(rows, start, start + step), RAW_SIGNATURE) for start in starts)
-    for start, reply in zip(starts, client.stream(info.name, chunks, version=version), strict=True):
-        if isinstance(reply, ZooserveError):
-            raise _renumber(reply, start)
-        values, origin = reply.result[output].tolist(), origin_of(reply)
-        notes = reply.result[NOTES].tolist() if NOTES in reply.result else [b""] * len(values)
-        for value, note in zip(values, map(bytes.decode, notes), strict=True):
-            fields = {output: value, "note": note, **origin} if note else {output: value, **origin}
-            yield Answer(fields, (f"{value:.7g}" if abs(value) < 1e7 else f"{value:.0f}", note))
+
+    def write(start: int, request: pb.PredictRequest) -> None:
+        request.tensors.signature = RAW_SIGNATURE
+        encode_tensors(take_rows(rows, start, start + step), request.tensors.inputs)
+
+    for start, response in zip(starts, target.ask(starts, write), strict=True):
+        if response.HasField("error"):
+            raise _renumber(response.error, start)
+        outputs = decode_tensors(response.tensors.outputs)
+        values = outputs[output].tolist()
+        notes = list(map(bytes.decode, outputs[NOTES])) if NOTES in outputs else [""] * len(values)
+        yield _Chunk(values, notes, origin_of(response))
 
 
-def _renumber(error: ZooserveError, start: int) -> ZooserveError:
+def _columns(chunks: list[_Chunk]) -> Iterator[list[str]]:
+    yield [f"{it:.7g}" if abs(it) < 1e7 else f"{it:.0f}" for chunk in chunks for it in chunk.values]
+    yield list(
+        chain.from_iterable([it.origin.get("answered_by", "")] * len(it.values) for it in chunks)
+    )
+    yield list(chain.from_iterable(chunk.notes for chunk in chunks))
+
+
+def _renumber(error: pb.Error, start: int) -> ZooserveError:
     """The server counts a chunk's rows from 0, and people count a file's from 1."""
-    text = re.sub(r"\brow (\d+)", lambda it: f"row {start + int(it[1]) + 1}", str(error), count=1)
-    return type(error)(text)
+    text = re.sub(
+        r"\brow (\d+)", lambda it: f"row {start + int(it[1]) + 1}", error.message, count=1
+    )
+    return error_for_status(error.status, text)

@@ -1,17 +1,25 @@
-import json
+import gc
+import os
 import sys
+from typing import TYPE_CHECKING
 
 import click
 
-from zoo_cli.options import address_option, json_option, split_version
+from zoo_cli.options import connection_options, json_option, split_version
+
+if TYPE_CHECKING:
+    from zooserve.connection import Connection
 
 
 @click.command("predict", context_settings={"ignore_unknown_options": True})
 @click.argument("model", metavar="MODEL[:VERSION]")
 @click.argument("inputs", metavar="INPUT...", nargs=-1, required=True)
-@address_option
+@connection_options
 @json_option
-def command(model: str, inputs: tuple[str, ...], address: str, as_json: bool) -> None:
+@click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
+def command(
+    model: str, inputs: tuple[str, ...], connection: "Connection", as_json: bool, as_csv: bool
+) -> None:
     """Ask a running server.
 
     \b
@@ -22,18 +30,27 @@ def command(model: str, inputs: tuple[str, ...], address: str, as_json: bool) ->
     zooserve predict salary people.csv
     zooserve predict my-model inputs.npz
     """
-    from zoo_cli.asking import ask
-    from zoo_cli.terminal import print_table
-    from zooserve import Client
-
     # Unknown options are let through only so that a negative number can be an input.
     if mistyped := [word for word in inputs if word.startswith("--") and " " not in word]:
         raise click.NoSuchOption(mistyped[0])
-    with Client(address) as client:
-        answers = ask(client, *split_version(model), inputs)
+    if as_json and as_csv:
+        raise click.UsageError("--csv and --json cannot be used together")
+    # The process is brief, and does no algebra: collecting cycles among a file's rows, or
+    # spinning up NumPy's threads, would only take time from a server on the same machine.
+    gc.disable()
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
+    from zoo_cli.asking import ask
+    from zoo_cli.asking.target import Target
+
+    with connection.channel() as channel:
+        answers = ask(Target(connection, channel, *split_version(model)), inputs)
     if as_json:
-        click.echo(json.dumps([answer.fields for answer in answers], default=str))
+        answers.print_json()
+    elif as_csv:
+        answers.print_csv()
     else:
-        print_table(answer.cells for answer in answers)
-    if any("error" in answer.fields for answer in answers):
+        answers.print_table()
+    gc.freeze()  # spares the interpreter its last collection, at exit
+    if answers.failed:
         sys.exit(1)
