@@ -19,8 +19,8 @@ class _Worker(Worker):  # type: ignore[misc]
         self._model = hosted.load()
         (_LOADED / str(os.getpid())).touch()
 
-    def deserialize(self, data: bytes) -> bytes:
-        return data
+    def deserialize(self, data: bytearray) -> bytes:
+        return bytes(data)
 
     def serialize(self, data: bytes) -> bytes:
         return data
