@@ -42,10 +42,10 @@ class Link:
         tls = Tls(authority=settings.authority) if settings.authority else None
         self._connection = Connection(settings.address, settings.key, tls)
         self._channel = self._connection.aio_channel(_CHANNEL_OPTIONS)
-        self._predict = self._channel.unary_unary(
+        self._predict: Any = self._channel.unary_unary(
             f"{_SERVICE}/Predict", None, pb.PredictResponse.FromString
         )
-        self._list = self._channel.unary_unary(
+        self._list: Any = self._channel.unary_unary(
             f"{_SERVICE}/ListModels", None, pb.ListModelsResponse.FromString
         )
         self._calls = 0
