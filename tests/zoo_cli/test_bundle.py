@@ -56,7 +56,7 @@ def test_plain_saved_models_are_compiled_or_refused(tmp_path):
     shutil.rmtree(zoo / "plain/1/assets.extra")
     refused = zooserve("bundle", "--zoo", zoo, "--out", tmp_path / "out")
     assert refused.returncode == 1
-    assert "strict:1" in refused.stderr and "Assert" in refused.stderr
+    assert "strict:1" in refused.stderr and "assertions" in refused.stderr
     bundle(zoo, tmp_path / "out", "plain")
     with serve(tmp_path / "out", "--edge") as server:
         http = server.wait_until_ready().http
