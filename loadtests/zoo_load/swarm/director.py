@@ -56,14 +56,19 @@ class Director:
             tell(self.runner, Begin(rate, self._next_serial + place, len(self._taking_part)), node)
 
     def end(self) -> Measurement:
-        for node in self._taking_part:
+        nodes, self._taking_part = self._taking_part, []
+        for node in nodes:
             tell(self.runner, End(), node)
-        while awaited := [node for node in self._taking_part if node not in self._measurements]:
+        while awaited := [node for node in nodes if node not in self._measurements]:
             self._check_none_lost(awaited)
             gevent.sleep(0.02)
         measurement = combine(list(self._measurements.values()))
         self._next_serial = measurement.next_serial
         return measurement
+
+    @property
+    def is_measuring(self) -> bool:
+        return bool(self._taking_part)
 
     @property
     def _present(self) -> list[str]:

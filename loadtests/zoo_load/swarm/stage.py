@@ -23,11 +23,11 @@ class Stage:
         self.over = Event()
         self.start = time.perf_counter() + WARM_UP_SECONDS
         self.end = math.inf
-        self._cpu_at_start = time.process_time()
-        gevent.spawn_later(WARM_UP_SECONDS, self._start_counting)
+        self._read_clocks()
+        gevent.spawn_later(WARM_UP_SECONDS, self._read_clocks)
 
-    def _start_counting(self) -> None:
-        self._cpu_at_start = time.process_time()
+    def _read_clocks(self) -> None:
+        self._cpu_then, self._then = time.process_time(), time.perf_counter()
 
     @property
     def seconds(self) -> float:
@@ -39,7 +39,7 @@ class Stage:
     def finish(self) -> None:
         """Calls in flight are waited for, or a stall at the end would go unseen."""
         self.end = time.perf_counter()
-        self.effort.cpu = (time.process_time() - self._cpu_at_start) / self.seconds
+        self.effort.cpu = (time.process_time() - self._cpu_then) / (self.end - self._then)
         self.over.set()
         while self.in_flight:
             gevent.sleep(0.01)

@@ -32,7 +32,8 @@ def serve_ui(
 
     def report(**_: object) -> None:
         try:
-            on_run(director.end())
+            if director.is_measuring:
+                on_run(director.end())
         except (ZooserveError, OSError) as error:
             say(f"Error: {error}")
 
@@ -53,7 +54,6 @@ def serve_ui(
     gevent.spawn(stats_history, runner)
     say(f"Locust's web UI is at http://{listener.host}:{server.server_port}. Ctrl-C ends it.")
     try:
-        gevent.wait([gevent.event.Event()])
+        server.serve_forever()
     except KeyboardInterrupt:
-        server.stop()
         runner.stop()
