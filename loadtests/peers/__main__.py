@@ -4,6 +4,7 @@
 every interface, they belong in a network namespace that has nothing else.
 """
 
+import os
 import subprocess
 from pathlib import Path
 from typing import Any
@@ -48,7 +49,8 @@ _results = click.option(
 
 @click.group(help=__doc__, commands=[quick], context_settings={"show_default": True})
 def main() -> None:
-    pass
+    # Or every program that is timed would compile its modules anew, as no installed one does.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 
 @main.command()

@@ -40,9 +40,10 @@ class Dialect:
 
     def target(self, workload: Workload, name: str, ports: Mapping[str, Sequence[int]]) -> Target:
         mark, input_name = workload.stamp(MARK), workload.kind.input_name
+        marks = workload.kind.row_shape[-1]  # one in each sentence of a pair, or else one
         questions = [
             Question(
-                self.write(name, input_name, row).split(mark, row.shape[-1]),
+                self.write(name, input_name, row).split(mark, marks),
                 workload.stamp,
                 partial(self._is_right, workload, answer),
             )

@@ -13,7 +13,7 @@ from peers.workloads import STARTER_WORKLOADS
 
 # A run that is meant to hit one tier counts only if nearly all of it did.
 _LEAST_HIT_SHARE = 0.95
-# At these rates and lengths, a queue with no bound would give about 1.7.
+# At these rates and lengths, a queue with no bound would give over 1.7.
 _MOST_P99_GROWTH = 1.3
 
 
@@ -96,7 +96,8 @@ def _caching(results: Results) -> Iterator[Row]:
             results.median(caching.key(workload.name, it), "server_us") for it in ("on", "off")
         )
         what = f"{workload.name}, cache on, inputs unique"
-        yield Row(what, on, "cache off", off, "µs of CPU a call", most=1.05)
+        did_hit = results.spread(caching.key(workload.name, "on"), "hit_share").high > 0
+        yield Row(what, math.nan if did_hit else on, "cache off", off, "µs of CPU", most=1.05)
     uncached = results.median(caching.key("cat-dog", "off"))
     for tier, least in zip(caching.TIERS, (10, 6), strict=True):
         key = caching.key("cat-dog", tier)

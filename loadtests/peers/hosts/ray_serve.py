@@ -86,7 +86,6 @@ def main() -> None:
     )
     serve.run_many([_application(hosted) for hosted in plan])
     ports = {hosted.name: {"grpc": _direct_ports(hosted.name) or [proxy]} for hosted in plan}
-    print(ports)
     announce(ports)
     signal.pause()
 

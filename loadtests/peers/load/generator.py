@@ -48,6 +48,8 @@ class Pace:
     in_flight: int = 64
     # Calls a second, however slowly the replies come. With none, each reply frees the next call.
     rate: float | None = None
+    # At a fixed rate, sleep this long between writes. A flood then costs far fewer system calls.
+    tick_seconds: float = 0
     # Go round this many stamps, for a cache to answer. With none, no call is ever repeated.
     stamps: int | None = None
 
@@ -131,11 +133,14 @@ class _Run:
 
     def closed_loop(self) -> None:
         """Both edges fall on a reply, so a server that answers in batches is counted fairly."""
-        for _ in range(self._pace.in_flight):
+        pace = self._pace
+        for _ in range(pace.in_flight):
             self._ask(next(self._turns), time.perf_counter())
-        for seconds, rounds in ((self._pace.warm_up_seconds, 1), (self._pace.seconds, 2)):
+        # However slow the server, each spell sees a full round, and the warm-up every stamp.
+        spells = (pace.warm_up_seconds, pace.stamps or 0), (pace.seconds, 0)
+        for seconds, stamps in spells:
             deadline = time.perf_counter() + seconds
-            enough = self._answered + rounds * self._pace.in_flight
+            enough = self._answered + stamps + pace.in_flight
             while self._last_reply < deadline or self._answered < enough:
                 self._exchange(1, ask_again=True)
             self.record.edges.append(Edge(self._last_reply, self._cpu()))
@@ -150,6 +155,8 @@ class _Run:
                     self._ask(next(self._turns), due)
                     due += 1 / rate
                 self._exchange(max(due - time.perf_counter(), 0), ask_again=False)
+                if self._pace.tick_seconds:
+                    time.sleep(self._pace.tick_seconds)
             self.record.edges.append(Edge(deadline, self._cpu()))
 
     def drain(self) -> None:

@@ -21,7 +21,7 @@ _END_HEADERS = 4
 _INITIAL_WINDOW_SIZE, _MAX_FRAME_SIZE = 4, 5
 _DEFAULT_WINDOW, _LARGEST_WINDOW = 2**16 - 1, 2**31 - 1
 _PREFIX_BYTES = 5
-_STATUSES = {str(code.value[0]): code.name for code in grpc.StatusCode}
+_STATUSES = {code.value[0]: code.name for code in grpc.StatusCode}
 
 
 def message(body: bytes) -> bytes:
@@ -45,12 +45,12 @@ class _Connection:
         fields |= {"content-type": "application/grpc", "te": "trailers", **metadata}
         # The first block fills the server's table, and all later ones only refer to it.
         encoder = hpack.Encoder()
-        self._headers, self._later_headers = encoder.encode(fields), encoder.encode(fields)
+        self._headers, self._later_headers = (encoder.encode(fields.items()) for _ in range(2))
         self._last_stream = -1
         self._window = self._stream_window = _DEFAULT_WINDOW
         self._largest_frame = 2**14
         self._spent: dict[int, int] = {}  # of each open stream's window
-        self._blocked: list[tuple[int, bytes | memoryview, int]] = []
+        self._blocked: deque[tuple[int, bytes | memoryview, int]] = deque()
         self._unread = b""
         self._header_blocks: list[bytes] = []
         self._failures: Counter[str] = Counter()
@@ -77,18 +77,16 @@ class _Connection:
                 self._failures["reset"] += 1
                 self._on_end(stream, replies)
         self._unread = data[start:]
-        blocked, self._blocked = self._blocked, []
-        for stream, rest, flags in blocked:
-            if stream in self._spent:
-                self._write(stream, rest, flags)
+        if self._blocked:
+            self._write_blocked()
         return replies
 
     def failures(self) -> Counter[str]:
         """Slow, since only now are the headers decoded."""
         decoder = hpack.Decoder()
-        fields = (field for block in self._header_blocks for field in decoder.decode(block))
-        codes = (str(value) for name, value in fields if name == "grpc-status" and value != "0")
-        return self._failures + Counter(_STATUSES[code] for code in codes)
+        fields = (it for block in self._header_blocks for it in decoder.decode(block, raw=True))
+        codes = (int(value) for name, value in fields if name == b"grpc-status")
+        return self._failures + Counter(_STATUSES[code] for code in codes if code)
 
     def _on_data(self, stream: int, payload: bytes, replies: Replies) -> None:
         raise NotImplementedError
@@ -118,6 +116,15 @@ class _Connection:
         self._headers = self._later_headers
         self._spent[stream] = 0
         return stream
+
+    def _write_blocked(self) -> None:
+        waiting, self._blocked = self._blocked, deque()
+        while waiting and self._window > 0:
+            stream, rest, flags = waiting.popleft()
+            if stream in self._spent:
+                self._write(stream, rest, flags)
+        waiting.extendleft(reversed(self._blocked))
+        self._blocked = waiting
 
     def _write(self, stream: int, data: bytes | memoryview, last_flags: int) -> None:
         """What the windows have no room for waits, in order, until they open."""

@@ -2,9 +2,11 @@
 
 import math
 from contextlib import ExitStack
+from statistics import fmean
 
 from peers import contenders
 from peers.contenders import Server
+from peers.load.figures import Figures
 from peers.load.generator import Pace
 from peers.results import Key
 from peers.session import Session
@@ -46,16 +48,19 @@ def _misses(session: Session, servers: dict[str, Server]) -> None:
         targets = {cache: server.target(workload.name) for cache, server in servers.items()}
         for cache in [*servers, *reversed(servers)] * session.repeats:
             found = servers[cache].measure(targets[cache], pace)
-            session.record(key(workload.name, cache), found)
+            hits = _share(found, (*TIERS, "shared"))
+            session.record(key(workload.name, cache), found, hit_share=hits)
 
 
 def _hits(session: Session, server: Server, tier: str, least_distinct: int) -> None:
     target = server.target("cat-dog")
     photos = len(target.questions)
     stamps = math.ceil(least_distinct / photos) * photos  # so each always meets the same photo
-    uncached = session.results.median(key("cat-dog", "off"))
-    server.measure(target, Pace(1.2 * stamps / uncached, stamps=stamps))
     for _ in range(session.repeats):
         found = server.measure(target, Pace(session.seconds, stamps=stamps))
-        hits = sum(pb.PredictResponse.FromString(reply).cache == tier for reply in found.replies)
-        session.record(key("cat-dog", tier), found, hit_share=hits / len(found.replies))
+        session.record(key("cat-dog", tier), found, hit_share=_share(found, (tier,)))
+
+
+def _share(found: Figures, sources: tuple[str, ...]) -> float:
+    """Of the replies that say they came from one of these."""
+    return fmean(pb.PredictResponse.FromString(reply).cache in sources for reply in found.replies)

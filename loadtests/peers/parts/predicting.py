@@ -45,7 +45,7 @@ def run(session: Session) -> None:
             grpc.insecure_channel(server.running.grpc) as channel,
         ):
             for job in _jobs(session.data, Path(scratch)):
-                _streamed_rate(channel, job)  # to warm up
+                _command_rate(server.running.grpc, job)  # to warm up
                 for _ in range(session.repeats):
                     rates = {
                         "rate": _command_rate(server.running.grpc, job),

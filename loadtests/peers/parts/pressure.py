@@ -4,12 +4,12 @@ from peers import contenders
 from peers.load.generator import Pace
 from peers.results import Key
 from peers.session import Session
+from zoo_gateway.settings import ModelSettings
 
 PART = "pressure"
 HALVED = ("mnist", "salary", "cat-dog", "text-similarity")
 FLOODED = ("cat-dog", "text-similarity", "mnist")
-# Long enough for the excess to fill a model's queue.
-_FLOOD_WARM_UP_SECONDS = 2
+_FLOOD_TICK_SECONDS = 0.002
 
 
 def key(workload: str, load: str) -> Key:
@@ -26,7 +26,7 @@ def run(session: Session) -> None:
 
 
 def estimate(session: Session) -> float:
-    turn = len(HALVED) * (1.5 * session.seconds + 1.3) + len(FLOODED) * (session.seconds + 5)
+    turn = len(HALVED) * (1.5 * session.seconds + 1.3) + len(FLOODED) * (session.seconds + 3)
     return len(session.turns(["zooserve"])) * turn
 
 
@@ -37,5 +37,11 @@ def _measure(session: Session, server: contenders.Server, workload: str) -> None
     half = Pace(session.seconds, rate=full.rate / 2)
     session.record(key(workload, "half"), server.measure(target, half))
     if workload in FLOODED:
-        triple = Pace(session.seconds, _FLOOD_WARM_UP_SECONDS, rate=full.rate * 3)
+        until_queue_is_full = Pace.warm_up_seconds + ModelSettings.max_queued_calls / full.rate / 2
+        triple = Pace(
+            session.seconds,
+            until_queue_is_full,
+            rate=full.rate * 3,
+            tick_seconds=_FLOOD_TICK_SECONDS,
+        )
         session.record(key(workload, "triple"), server.measure(target, triple))

@@ -18,8 +18,9 @@ FASTEST_COMPILED = "compiled"
 CONTENDERS = ("zooserve", "edge", "empty", *PEERS, FASTEST_COMPILED)
 
 _WORKER_COUNTS = sorted({1, max(CORES // 2, 1), CORES})
-_START_SECONDS = {"zooserve": 7, "edge": 2, "empty": 1}
-_PEER_START_SECONDS = 20
+# What a turn takes besides its timed calls: to start, to warm up, and to wait for slow answers.
+_EXTRA_SECONDS = {"zooserve": 12, "edge": 4, "empty": 2, "ray": 35, "ray-tuned": 35, "compiled": 6}
+_USUAL_EXTRA_SECONDS = 22
 
 
 class Case(NamedTuple):
@@ -33,29 +34,26 @@ class Case(NamedTuple):
 
 def run(session: Session) -> None:
     named = [name for name in session.contenders if name.endswith(COMPILED)]
-    for name in session.turns((*CONTENDERS, *named)):
-        with session.attempt(PART, name):
-            _turn(session, _fastest_compiled(session.results) if name == FASTEST_COMPILED else name)
+    for choice in session.turns((*CONTENDERS, *named)):
+        if name := _fastest_compiled(session.results) if choice == FASTEST_COMPILED else choice:
+            with session.attempt(PART, name):
+                _turn(session, name)
 
 
 def estimate(session: Session) -> float:
     def seconds(name: str) -> float:
-        name = f"mosec{COMPILED}" if name == FASTEST_COMPILED else name
-        calls = len(_workloads(name)) + 1.5
-        turn = _START_SECONDS.get(name, _PEER_START_SECONDS) + calls * (session.seconds + 1.3)
-        is_known = name in _START_SECONDS or session.results.workers(name)
-        return turn * (session.repeats + (0 if is_known else len(_WORKER_COUNTS) - 1))
+        timed = (len(_workloads(name)) + 1) * session.seconds
+        is_untried = name in PEERS and not session.results.workers(name)
+        turns = session.repeats + is_untried * (len(_WORKER_COUNTS) - 1)
+        return turns * (timed + _EXTRA_SECONDS.get(name, _USUAL_EXTRA_SECONDS))
 
     return sum(map(seconds, session.chosen(CONTENDERS)))
 
 
 def keys(results: Results, workload: str, is_lone: bool = False) -> list[Key]:
     """Of every contender, over every transport."""
-    return [key for key in results.keys(PART) if key.case.startswith(_stem(workload, is_lone))]
-
-
-def _stem(workload: str, is_lone: bool) -> str:
-    return str(Case(workload, "", is_lone))
+    stem = str(Case(workload, "", is_lone))
+    return [key for key in results.keys(PART) if key.case.startswith(stem)]
 
 
 def _turn(session: Session, name: str) -> None:
@@ -103,11 +101,13 @@ def _measure(session: Session, name: str, server: Server) -> Iterator[tuple[Case
 def _workloads(name: str) -> list[str]:
     if name in ("empty", "edge"):
         return ["mnist"]
-    return ["mnist", "cat-dog", "text-similarity"] if name.endswith(COMPILED) else list(WORKLOADS)
+    return (
+        ["mnist", "cat-dog", "text-similarity"]
+        if name.endswith(FASTEST_COMPILED)
+        else list(WORKLOADS)
+    )
 
 
-def _fastest_compiled(results: Results) -> str:
+def _fastest_compiled(results: Results) -> str | None:
     measured = [key for key in keys(results, "cat-dog") if key.contender in PEERS]
-    if not measured:
-        raise LookupError("no peer has been measured on cat-dog")
-    return max(measured, key=results.median).contender + COMPILED
+    return max(measured, key=results.median).contender + COMPILED if measured else None
