@@ -86,7 +86,8 @@ def test_every_route_in_the_document_is_served(server, openapi):
         path = template.format(model="linear", version=1, choice=1, label="x")
         for method in operations:
             response = server.http.request(method, path)
-            assert response.status_code not in (404, 405) and "Malformed" not in response.text
+            assert response.status_code != 405
+            assert "The routes are listed" not in response.text and "Malformed" not in response.text
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,5 @@
 import os
+from pathlib import Path
 from typing import Any
 
 import click
@@ -16,6 +17,12 @@ FAILURE_CODE = 255  # as tensorflow_model_server exits
 )
 @click.argument("arguments", metavar="[--FLAG=VALUE]...", nargs=-1, type=click.UNPROCESSED)
 @server_option("--host", default="0.0.0.0", help="The address to listen on.")
+@server_option(
+    "--model-root",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    multiple=True,
+    help="Let reload calls name base paths in this folder too.",
+)
 @shared_options
 @click.version_option(VERSION)
 def command(arguments: tuple[str, ...], **options: Any) -> None:
@@ -37,4 +44,4 @@ def command(arguments: tuple[str, ...], **options: Any) -> None:
         click.echo(remark, err=True)
     os.environ.update(setup.environment)
     backend = open_backend(bool(options["ray_address"]), options["ray_address"])
-    run_until_signalled(serve_config(flags, setup, backend), FAILURE_CODE)
+    run_until_signalled(serve_config(flags, setup, backend, options["model_root"]), FAILURE_CODE)

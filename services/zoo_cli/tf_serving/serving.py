@@ -3,6 +3,7 @@
 import asyncio
 import functools
 import logging
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
@@ -25,21 +26,22 @@ _WAIT_SECONDS = 0.5
 logger = logging.getLogger(__name__)
 
 
-async def serve_config(flags: Flags, setup: Setup, backend: Backend) -> None:
-    config = ModelConfig(_read_config(flags), flags.allow_version_labels_for_unavailable_models)
+async def serve_config(flags: Flags, setup: Setup, backend: Backend, roots: Iterable[Path]) -> None:
+    labels_may_wait = flags.allow_version_labels_for_unavailable_models
+    config = ModelConfig(_read_config(flags), labels_may_wait, roots)
     async with (
         open_gateway(setup.settings, backend, config.desired, setup.timing) as gateway,
         follow_models(gateway),
     ):
         await _wait_for_every_model(gateway.catalog, setup.timing.retries)
-        reload = functools.partial(config.apply, gateway.catalog)
+        reload = functools.partial(config.apply_call, gateway.catalog)
         async with listen(replace(gateway, reload=reload)) as at:
             print_state(gateway)
             click.echo(f"Ready: gRPC on {at.grpc}" + (f", REST on {at.rest}" if at.rest else ""))
             while flags.model_config_file and flags.model_config_file_poll_wait_seconds > 0:
                 await asyncio.sleep(flags.model_config_file_poll_wait_seconds)
                 try:
-                    await reload(_read_config(flags))
+                    await config.apply_file(gateway.catalog, _read_config(flags))
                 except (ZooserveError, OSError) as error:
                     logger.error("The model config was not fully applied: %s", error)
             await asyncio.Event().wait()

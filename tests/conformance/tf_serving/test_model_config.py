@@ -102,13 +102,35 @@ def test_a_bad_reload_changes_nothing(base):
             assert answer(client) == (1, 2)
 
 
-def test_a_new_model_that_fails_harms_no_other(base, tmp_path):
-    (tmp_path / "broken/1").mkdir(parents=True)
+def test_a_new_model_that_fails_harms_no_other(base):
+    (base.parent / "broken/1").mkdir(parents=True)
     with standing_in(f"--model_base_path={base}") as (_, client):
         for name, cause in (("broken", "saved_model.pb"), ("absent", "holds no version")):
             with refused("UNKNOWN", cause):
-                client.reload(model_config(("default", base), (name, tmp_path / name)))
+                client.reload(model_config(("default", base), (name, base.parent / name)))
         assert answer(client) == (1, 2)
+
+
+def test_a_reload_cannot_leave_the_roots(base, built, tmp_path):
+    models, outside, extra = base.parent, tmp_path / "models-outside", tmp_path / "extra"
+    for folder in (outside, extra / "m", models / "sibling", models / "linked-file"):
+        place(built / "triple", folder / "1")
+    (models / "link").symlink_to(outside)
+    (models / "linked-version").mkdir()
+    (models / "linked-version/1").symlink_to(outside / "1")
+    (models / "linked-file/1/saved_model.pb").unlink()
+    (models / "linked-file/1/saved_model.pb").symlink_to(outside / "1/saved_model.pb")
+    with standing_in(f"--model_base_path={base}", f"--model-root={extra}") as (server, client):
+        for path in (outside, f"{base}/../../models-outside", models / "link", "/", "/absent"):
+            with refused("PERMISSION_DENIED", "--model-root"):
+                client.reload(model_config(("other", path)))
+            assert answer(client) == (1, 2)
+        for name in ("linked-version", "linked-file"):
+            with refused("UNKNOWN", "did not become available"):
+                client.reload(model_config((name, models / name)))
+            server.wait_for(f"{name}.* leads outside")
+        client.reload(model_config(("a", models / "sibling"), ("b", extra / "m")))
+        assert answer(client, "a") == answer(client, "b") == (1, 3)
 
 
 def test_a_new_label_may_wait_for_its_version_but_an_old_one_may_not_move_there(base, built):

@@ -3,10 +3,11 @@
 import asyncio
 import functools
 import logging
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from zoo_gateway.catalog import Catalog
+from zoo_gateway.protocols.tfserving.roots import Roots
 from zoo_workers.desired import Desired, desired_in_folder
 from zoo_workers.planner import Policy
 from zooserve.descriptors import Message
@@ -21,18 +22,32 @@ logger = logging.getLogger(__name__)
 class ModelConfig:
     """Labels in the first config may name versions that have yet to load, as after a restart."""
 
-    def __init__(self, first: Message, labels_may_wait: bool) -> None:
-        self._desired = _read(first)
+    def __init__(self, first: Message, labels_may_wait: bool, roots: Iterable[Path]) -> None:
+        self._roots = Roots(roots)
+        self._desired = self._read_own(first)
         self._labels_may_wait = labels_may_wait
         self._applying = asyncio.Lock()
 
     def desired(self) -> Mapping[str, Desired]:
         return self._desired
 
-    async def apply(self, catalog: Catalog, config: Message) -> None:
+    async def apply_file(self, catalog: Catalog, config: Message) -> None:
+        await self._apply(catalog, self._read_own(config))
+
+    async def apply_call(self, catalog: Catalog, config: Message) -> None:
+        confined = {name: self._roots.confine(wish) for name, wish in _read(config).items()}
+        await self._apply(catalog, confined)
+
+    def _read_own(self, config: Message) -> dict[str, Desired]:
+        """The server's flags and file are its owner's, and may point anywhere."""
+        desired = _read(config)
+        for wish in desired.values():
+            self._roots.trust(Path(wish.location))
+        return desired
+
+    async def _apply(self, catalog: Catalog, desired: dict[str, Desired]) -> None:
         """Replace the whole list, and wait for the models that are new to it."""
         async with self._applying:
-            desired = _read(config)
             for name, wish in desired.items():
                 self._check_labels(catalog, name, wish)
             added, self._desired = desired.keys() - self._desired.keys(), desired
