@@ -7,7 +7,7 @@ import trustme
 from tests.support.colour_models import CASCADE, RGB, SURE, UNSURE, device, publish, until_listed
 from tests.support.servers import PATIENCE, eventually, free_port, serve
 from zoo_store.manifest import Cascade
-from zooserve import Client, Image
+from zooserve import Client, Image, Row
 from zooserve.errors import NotFound, PermissionDenied, Unavailable
 
 
@@ -140,3 +140,30 @@ def test_the_starters_match_the_cloud_with_most_photos_staying(tmp_path, starter
     assert not any(reply.note for reply in cascaded)
     assert accuracy(cascaded) >= accuracy(clouds) - 0.003
     assert sum(reply.answered_by == "edge" for reply in cascaded) >= 0.85 * len(files)
+
+
+@pytest.mark.slow
+def test_relayed_tables_defaults_and_examples_answer_as_in_the_cloud(tmp_path, starter_zoo):
+    from tests.support.saved_models import half_plus_two
+
+    half_plus_two(tmp_path / "cloud/half/1")
+    (tmp_path / "cloud/salary").symlink_to(starter_zoo / "salary")
+    (tmp_path / "edge").mkdir()
+    requests = [
+        ("salary:predict", {"signature_name": "raw", "instances": [{"YearsExperience": 60}]}),
+        ("half:predict", {"signature_name": "with_defaults", "inputs": {"x": [[4.0]]}}),
+        ("half:predict", {"signature_name": "with_defaults", "inputs": {"x2": [[4.0]]}}),
+        ("half:regress", {"signature_name": "regress_x_to_y", "examples": [{"x": 2.0}]}),
+    ]
+    with (
+        serve(tmp_path / "cloud", "--edge") as cloud,
+        device(tmp_path / "edge", cloud.wait_until_ready().address) as edge,
+        edge.client() as client,
+    ):
+        until_listed(client, "half")
+        for path, body in requests:
+            here, there = (it.http.post(f"/v1/models/{path}", json=body) for it in (edge, cloud))
+            assert (here.status_code, here.json()) == (there.status_code, there.json())
+            assert here.is_error or here.headers["zooserve-answered-by"] == "cloud"
+        reply = client.predict("salary", Row({"YearsExperience": 60}))
+        assert (reply.answered_by, "YearsExperience" in reply.note) == ("cloud", True)

@@ -10,7 +10,7 @@ from zoo_gateway.cascade import link
 from zoo_gateway.settings import CloudSettings
 from zoo_load.compare.links import DIRECT, OFFLINE, Link
 from zooserve import Client, Image
-from zooserve.errors import DeadlineExceeded, Unavailable
+from zooserve.errors import Unavailable
 from zooserve.tensors import strings
 
 SILENT = Link("silent", round_trip_ms=10 * PATIENCE * 1000, megabits=1000)
@@ -49,12 +49,10 @@ def test_after_one_timeout_calls_stop_waiting_until_the_cloud_is_back(device_zoo
         proxy.switch_to(SILENT)
         assert "did not answer within 1 s" in client.predict("small", Image(UNSURE)).note
         eventually(lambda: "lately been too slow" in client.predict("small", Image(UNSURE)).note)
-        with pytest.raises((DeadlineExceeded, Unavailable)):
-            client.predict("large", Image(SURE))
+        assert edge.http.post("/v1/models/large:upload", content=SURE).status_code in (503, 504)
         edge.wait_for("is away")
-        assert "the cloud is away" in eventually(
-            lambda: "away" in (note := client.predict("small", Image(UNSURE)).note) and note
-        )
+        with pytest.raises(Unavailable, match="the cloud is away"):
+            client.predict("large", Image(SURE))
         proxy.switch_to(OFFLINE)  # ends the silent connection
         proxy.switch_to(DIRECT)
         until_helped(client)
