@@ -116,6 +116,7 @@ def test_lite_is_a_small_part_of_the_full_distribution(lite, full):
     ours, theirs = distributions(lite), distributions(full)
     assert not ours.keys() & {"tensorflow", "keras", "ray", "locust", "zooserve"}
     assert ours["zooserve-lite"].version == theirs["zooserve"].version == VERSION
+    assert "Apache License" in ours["zooserve-lite"].read_text("licenses/LICENSE")
     assert set(ours["zooserve-lite"].requires) < set(theirs["zooserve"].requires)
     small, large = (
         sum(path.lstat().st_size for path in it.parent.parent.rglob("*")) for it in (lite, full)

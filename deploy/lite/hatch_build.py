@@ -13,5 +13,4 @@ class SharedMetadata(MetadataHookInterface):
         full = tomllib.loads(Path(self.root, "../../pyproject.toml").read_text("utf-8"))["project"]
         bounded = {Requirement(line).name: line for line in full["dependencies"]}
         metadata["dependencies"] = [bounded[name] for name in self.config["dependencies"]]
-        metadata["requires-python"] = full["requires-python"]
-        metadata["scripts"] = full["scripts"]
+        metadata.update({field: full[field] for field in ("license", "requires-python", "scripts")})
