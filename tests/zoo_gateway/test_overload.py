@@ -157,7 +157,7 @@ def test_refusals_are_logged_sparingly_under_the_callers_request_id(server, chan
             return "trace-7" in server.output
 
         eventually(refuse_one)
-        assert all([begin(channel).exception() for _ in range(500)])
+        assert all(begin(channel).exception() for _ in range(500))
     assert {call.exception() for call in waiting} == {None}
     lines = [json.loads(line) for line in server.output[already:].splitlines()]
     expected = {"level": "warning", "request_id": "trace-7", "model": "tally"}

@@ -1,8 +1,8 @@
 """Where an answer came from, for the protocols whose messages have no field for it."""
 
-from zoo_gateway.endpoint import NOT_CACHED, Reply
+from zoo_gateway.answerer import NOT_CACHED, Reply
 from zoo_gateway.protocols.http import Headers
-from zoo_gateway.protocols.rpc import Context
+from zoo_gateway.transport import Rpc
 
 _CACHE = "zooserve-cache"
 _ANSWERED_BY = "zooserve-answered-by"
@@ -17,7 +17,7 @@ def provenance_headers(reply: Reply) -> Headers:
     return [(name.encode(), value.encode()) for name, value in provenance(reply)]
 
 
-def send_provenance(reply: Reply, context: Context) -> None:
+def send_provenance(reply: Reply, rpc: Rpc) -> None:
     """Trailers cost time, so a call with nothing to tell goes without."""
     if reply.cache != NOT_CACHED or reply.answerer.site:
-        context.set_trailing_metadata(provenance(reply))
+        rpc.trailers = provenance(reply)

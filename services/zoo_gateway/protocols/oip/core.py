@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from zoo_gateway.answerer import Reply
 from zoo_gateway.catalog import Catalog
-from zoo_gateway.endpoint import Reply
 from zoo_gateway.loaded import LoadedVersion
 from zoo_workers.planner import State
 from zooserve.errors import InvalidInput, NotFound, ResourceExhausted, Unavailable

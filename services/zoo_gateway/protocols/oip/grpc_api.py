@@ -8,7 +8,8 @@ import numpy as np
 from zoo_gateway.access import Need
 from zoo_gateway.protocols.oip.core import OpenInference
 from zoo_gateway.protocols.provenance import send_provenance
-from zoo_gateway.protocols.rpc import Context, Handler, Method
+from zoo_gateway.protocols.rpc import Handle, Method
+from zoo_gateway.transport import Rpc
 from zooserve.buffers import blame, from_strings, shaped
 from zooserve.descriptors import POOL, Message, message_class
 from zooserve.errors import InvalidInput, ZooserveError
@@ -59,8 +60,8 @@ class OpenInferenceService:
             "RepositoryModelUnload": Method(self._control, needs=Need.ADMIN, about=_model),
         }
 
-    async def _infer(self, request: Message, context: Context | None) -> Message:
-        """A stream has one set of trailers for all its answers, so it gives no `context`."""
+    async def _infer(self, request: Message, rpc: Rpc | None) -> Message:
+        """A stream has one set of trailers for all its answers, so it gives no `rpc`."""
         wanted = [(it.name, it.parameters["classification"].int64_param) for it in request.outputs]
         outputs, cache, answerer = reply = await self._core.infer(
             request.model_name, request.model_version, _decode_inputs(request), wanted
@@ -71,25 +72,25 @@ class OpenInferenceService:
         response.parameters["cache"].string_param = cache
         if answerer.site:
             response.parameters["answered_by"].string_param = answerer.site
-            if context:
-                send_provenance(reply, context)
+            if rpc:
+                send_provenance(reply, rpc)
         for name, tensor in outputs.items():
             datatype = datatype_of(dtype_name(tensor.dtype))
             response.outputs.add(name=name, datatype=datatype, shape=tensor.shape)
             response.raw_output_contents.append(encode_raw(tensor))
         return response
 
-    async def _stream_infer(self, request: Message, _: Context) -> Message:
+    async def _stream_infer(self, request: Message, _: Rpc) -> Message:
         return _StreamResponse(infer_response=await self._infer(request, None))
 
-    async def _control(self, request: Message, _: Context) -> Message:
+    async def _control(self, request: Message, _: Rpc) -> Message:
         raise self._core.refuse_control()
 
 
-def _lookup(method: str, fields: Any) -> Handler:
+def _lookup(method: str, fields: Any) -> Handle:
     response_class = message_class(f"inference.{method}Response")
 
-    async def handle(request: Message, _: Context) -> Message:
+    async def handle(request: Message, _: Rpc) -> Message:
         return response_class(**fields(request))
 
     return handle

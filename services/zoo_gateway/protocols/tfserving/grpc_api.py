@@ -6,8 +6,9 @@ from zoo_gateway.access import Need
 from zoo_gateway.gateway import Gateway
 from zoo_gateway.loaded import LoadedVersion
 from zoo_gateway.protocols.provenance import send_provenance
-from zoo_gateway.protocols.rpc import Context, Method
+from zoo_gateway.protocols.rpc import Method
 from zoo_gateway.protocols.tfserving import inference, status
+from zoo_gateway.transport import Rpc
 from zooserve.descriptors import POOL, Message
 from zooserve.errors import FailedPrecondition, InvalidInput
 from zooserve.tfserving import messages
@@ -40,42 +41,42 @@ class TfServingServices:
         choice = chosen and (spec.version.value if chosen == "version" else spec.version_label)
         return self._catalog.find(spec.name, choice)
 
-    async def _predict(self, request: Message, context: Context) -> Message:
+    async def _predict(self, request: Message, rpc: Rpc) -> Message:
         spec = request.model_spec
         endpoint = inference.predict_endpoint(self._find(spec), spec.signature_name)
         inputs = decode_inputs(request.inputs, self._settings.max_message_bytes)
         outputs, _, answerer = reply = await endpoint.predict(inputs, request.output_filter)
-        send_provenance(reply, context)
+        send_provenance(reply, rpc)
         response = messages.PredictResponse()
         inference.name_answerer(answerer, response.model_spec)
         for name, tensor in outputs.items():
             encode_tensor(tensor, response.outputs[name], self._settings.grpc.tensor_content)
         return response
 
-    async def _classify(self, request: Message, _: Context) -> Message:
+    async def _classify(self, request: Message, _: Rpc) -> Message:
         return await inference.classify(self._find(request.model_spec), request)
 
-    async def _regress(self, request: Message, _: Context) -> Message:
+    async def _regress(self, request: Message, _: Rpc) -> Message:
         return await inference.regress(self._find(request.model_spec), request)
 
-    async def _multi_inference(self, request: Message, _: Context) -> Message:
+    async def _multi_inference(self, request: Message, _: Rpc) -> Message:
         if not request.tasks:
             raise InvalidInput("Tasks is empty.")
         return await inference.multi_inference(
             self._find(request.tasks[0].model_spec).alone, request
         )
 
-    async def _metadata(self, request: Message, _: Context) -> Message:
+    async def _metadata(self, request: Message, _: Rpc) -> Message:
         if set(request.metadata_field) != {status.SIGNATURE_FIELD}:
             raise InvalidInput(f"metadata_field must be {status.SIGNATURE_FIELD!r}")
         return status.model_metadata(self._find(request.model_spec))
 
-    async def _status(self, request: Message, _: Context) -> Message:
+    async def _status(self, request: Message, _: Rpc) -> Message:
         spec = request.model_spec
         number = spec.version.value if spec.HasField("version") else None
         return status.model_status(self._catalog, spec.name, number)
 
-    async def _reload(self, request: Message, _: Context) -> Message:
+    async def _reload(self, request: Message, _: Rpc) -> Message:
         if self._gateway.reload is None:
             raise FailedPrecondition(
                 "this server follows its zoo; `zooserve tf-serving` takes a model config"
