@@ -21,8 +21,6 @@ from zoo_workers.backend import Call
 from zooserve.errors import ZooserveError
 from zooserve.tensors import Signature, Tensors
 
-__all__ = ["NOT_CACHED", "Answerer", "Endpoint", "Reply"]
-
 _REMEMBERED_PLANS = 256
 
 

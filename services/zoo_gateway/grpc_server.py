@@ -16,6 +16,10 @@ from zoo_gateway.settings import Settings, Tls
 from zoo_gateway.transport import Handler, Server
 from zooserve.errors import FailedPrecondition
 
+# Room on a connection for other models' calls, and for refusals, while one model's queue is full.
+_SPARE_CALLS = 256
+_MOST_UNSEEN_CALLS = 100_000
+
 
 @asynccontextmanager
 async def serve_grpc(gateway: Gateway) -> AsyncIterator[str]:
@@ -53,8 +57,12 @@ def _options(settings: Settings) -> dict[str, str | int]:
     options = {
         "grpc.max_receive_message_length": settings.max_message_bytes,
         "grpc.so_reuseport": 0,  # or a second server would silently share the port
-        # Calls that the loop has not got to yet wait in the core, and this bounds those.
-        "grpc.max_concurrent_streams": 4 * settings.models.max_queued_calls,
+        # Calls that the loop has not got to yet wait in the core. Past this, a connection's
+        # further calls wait in its client, which costs the server nothing.
+        "grpc.max_concurrent_streams": settings.models.max_queued_calls + _SPARE_CALLS,
+        # The core would otherwise cancel some from the thousandth on, a status nobody retries.
+        "grpc.server.max_pending_requests": _MOST_UNSEEN_CALLS,
+        "grpc.server.max_pending_requests_hard_limit": _MOST_UNSEEN_CALLS,
     }
     if age := settings.grpc.max_connection_age_seconds:
         options["grpc.max_connection_age_ms"] = round(age * 1000)
