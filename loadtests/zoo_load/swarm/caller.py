@@ -1,6 +1,7 @@
 """One call to one model: made, timed, checked and counted."""
 
 import time
+from collections.abc import Callable
 from typing import NamedTuple
 
 from google.protobuf.message import DecodeError
@@ -35,7 +36,7 @@ class Caller:
         self._dialect = dialect_for(plan)(subject)
         self._checker = Checker(subject)
         self._send = line.send
-        self._announce = line.environment.events.request.fire
+        self._announce: Callable[..., None] = line.environment.events.request.fire
         self._protocol = "REST" if plan.rest_address else "gRPC"
 
     def call(self, stage: Stage, due: float) -> None:

@@ -3,8 +3,9 @@
 from functools import cache
 from http.client import HTTPException
 
+import gevent
 import grpc
-from gevent.event import AsyncResult
+from gevent.event import Event
 from geventhttpclient import HTTPClient
 
 from zoo_load.dialects.base import Request, Response
@@ -22,15 +23,15 @@ class GrpcTransport:
         self._metadata = connection.metadata
         self._channel = connection.channel()
         self._method = cache(self._channel.unary_unary)
+        self._from_grpc_thread = gevent.get_hub().loop.run_callback_threadsafe
 
     def send(self, request: Request) -> Response:
-        # A blocking call would hold one of gevent's ten threads, so only ten could be in flight.
-        method, done = self._method(request.path), AsyncResult()
+        method, done = self._method(request.path), Event()
         call = method.future(request.body, TIMEOUT_SECONDS, self._metadata)
-        call.add_done_callback(done.set)
-        done.wait()
+        call.add_done_callback(lambda _: self._from_grpc_thread(done.set))
+        done.wait(2 * TIMEOUT_SECONDS)  # with no timer, gevent would take this for a deadlock
         try:
-            return Response(call.result(), dict(call.trailing_metadata()))
+            return Response(call.result(), {key: str(it) for key, it in call.trailing_metadata()})
         except grpc.RpcError as error:
             raise self._connection.explain(error) from None
 

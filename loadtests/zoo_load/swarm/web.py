@@ -48,6 +48,7 @@ def serve_ui(
     events.test_start.add_listener(lambda **_: director.begin(plan.rate))  # type: ignore[no-untyped-call]
     events.test_stopping.add_listener(report)  # type: ignore[no-untyped-call]
     ui = environment.create_web_ui(listener.host, listener.port, delayed_start=True)
+    assert ui.app
     ui.app.before_request(keep_the_address)
     server = WSGIServer(bind(listener), ui.app, log=None)
     server.start()

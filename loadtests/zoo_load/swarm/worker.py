@@ -29,8 +29,8 @@ def work(master: Listener, credentials: Connection) -> None:
             while runner.greenlet and not generator.error:
                 gevent.sleep(0.1)
         finally:
-            environment.events.quitting.fire(environment=environment, reverse=True)
-            runner.client.close(linger=1000)
+            runner.send_message("quit")
+            runner.client.socket.close(linger=1000)
             runner.client.socket.context.term()  # waits for the last messages to leave
     if generator.error:
         raise InvalidInput(generator.error)

@@ -66,7 +66,9 @@ class Target:
         """One response for each item. What an overloaded server refuses is sent again, slower."""
 
         def request(place: int) -> bytes:
-            message = pb.PredictRequest(model=self.info.name, version=self._version)
+            message = pb.PredictRequest(model=self.info.name)
+            if self._version is not None:
+                message.version = self._version
             write(items[place], message)
             return message.SerializeToString()
 
@@ -94,6 +96,7 @@ class Target:
             except Exception as error:  # which gRPC would report as a bare cancellation
                 failures.append(error)
 
+        call: grpc.StreamStreamMultiCallable[bytes, bytes]
         call = self._channel.stream_stream(f"{_SERVICE}/PredictStream")
         responses = []
         with self._our_errors():
@@ -105,6 +108,7 @@ class Target:
         return responses
 
     def _describe(self, model: str) -> pb.ModelInfo:
+        call: grpc.UnaryUnaryMultiCallable[bytes, bytes]
         call = self._channel.unary_unary(f"{_SERVICE}/ListModels")
         request, version = pb.ListModelsRequest(model=model).SerializeToString(), self._version
         with self._our_errors():
