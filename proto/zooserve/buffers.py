@@ -1,15 +1,21 @@
 """Building tensors from what a peer sent, refusing bad shapes before anything is allocated."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 
 import numpy as np
 
 from zooserve.errors import InvalidInput
-from zooserve.limits import MAX_EMPTY_EXTENT, MAX_RANK, MAX_STRINGS
+from zooserve.limits import MAX_EMPTY_EXTENT, MAX_NAMED, MAX_RANK, MAX_STRINGS
 from zooserve.tensors import Array, numpy_dtype, strings
 
 _MAX_ELEMENTS = 2**40
+
+
+def check_named(named: Sized, what: str) -> None:
+    """Each takes two bytes to send, and microseconds of the event loop to look at."""
+    if len(named) > MAX_NAMED:
+        raise InvalidInput(f"the call has {len(named):,} {what}, and the limit is {MAX_NAMED:,}")
 
 
 def element_count(shape: Sequence[int]) -> int:

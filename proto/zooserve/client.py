@@ -6,22 +6,24 @@
 """
 
 from collections import deque
-from collections.abc import AsyncIterable, AsyncIterator, Callable, Iterable, Iterator
+from collections.abc import AsyncIterable, AsyncIterator, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Generic, Self, TypedDict, Unpack
 
 import grpc
 
-from zooserve.connection import CHANNEL_OPTIONS, Connection, Tls
+from zooserve.connection import Connection, Tls, open_channel
 from zooserve.defaults import DEFAULT_ADDRESS
-from zooserve.errors import InvalidInput, ZooserveError, error_for_status
+from zooserve.errors import Internal, InvalidInput, Unavailable, ZooserveError, error_for_status
 from zooserve.inputs import Input, Result
 from zooserve.v1 import inference_pb2 as pb
 
 DEFAULT_TIMEOUT = 30.0
 STREAM_TIMEOUT = 3600.0
 _SERVICE = "/zooserve.v1.Inference"
+# What grpc.aio puts in place of the server's status if a stream ends while it is writing.
+_STATUS_LOST = "Internal error from Core"
 
 
 @dataclass(frozen=True)
@@ -102,7 +104,6 @@ class _BaseClient:
     """The channel and its methods; `_grpc` is the blocking or the asyncio half of gRPC."""
 
     _grpc: Any
-    _open: Callable[[Connection], Any]
 
     def __init__(
         self,
@@ -117,11 +118,8 @@ class _BaseClient:
             raise InvalidInput("give a client either tls or credentials, not both")
         self._connection = Connection(address, key, tls)
         self._each_call = {"timeout": timeout, "metadata": self._connection.metadata}
-        self._channel = (
-            self._grpc.secure_channel(address, credentials, CHANNEL_OPTIONS)
-            if credentials
-            else type(self)._open(self._connection)
-        )
+        credentials = tls.channel_credentials() if tls else credentials
+        self._channel = open_channel(self._grpc, address, credentials)
         codecs = (pb.PredictRequest.SerializeToString, pb.PredictResponse.FromString)
         self._predict = self._channel.unary_unary(f"{_SERVICE}/Predict", *codecs)
         self._stream = self._channel.stream_stream(f"{_SERVICE}/PredictStream", *codecs)
@@ -153,7 +151,6 @@ class Client(_BaseClient):
     """Every method raises a `ZooserveError`. `version` is a number, a label, or the live one."""
 
     _grpc = grpc
-    _open = Connection.channel
 
     def predict(
         self, model: str, item: Input[Result], *, version: int | str | None = None
@@ -212,7 +209,6 @@ class AsyncClient(_BaseClient):
     """`Client` for asyncio. Create it inside the running event loop."""
 
     _grpc = grpc.aio
-    _open = Connection.aio_channel
 
     async def predict(
         self, model: str, item: Input[Result], *, version: int | str | None = None
@@ -246,6 +242,11 @@ class AsyncClient(_BaseClient):
             with self._our_errors():
                 async for response in call:
                     yield exchange.outcome(response)
+        except Internal as error:
+            if str(error) != _STATUS_LOST:
+                raise
+            await self.models(model)  # meets the same refusal, if that is what ended the stream
+            raise Unavailable("the server ended the stream") from None
         finally:
             call.cancel()
         if exchange.input_failure:

@@ -1,10 +1,12 @@
 """How to reach a gateway: its address, the key to show it, and what to trust."""
 
 import os
+import re
 import ssl
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any, cast
 
 import grpc
 
@@ -23,6 +25,18 @@ CHANNEL_OPTIONS: Options = (
 )
 # How gRPC's own messages begin when it has no connection. Any other comes from a server.
 _NO_CONNECTION = ("failed to connect to all", "connections to all backends", "errors resolving")
+# Something listens there, but would not talk.
+_HUNG_UP = re.compile(r"closed|reset|broken pipe|end of \w+ stream", re.IGNORECASE)
+
+
+def open_channel(
+    half: Any, address: str, credentials: grpc.ChannelCredentials | None, options: Options = ()
+) -> Any:
+    """`half` is `grpc` or `grpc.aio`."""
+    options = (*CHANNEL_OPTIONS, *options)
+    if credentials:
+        return half.secure_channel(address, credentials, options)
+    return half.insecure_channel(address, options)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,16 +91,14 @@ class Connection:
         return (("authorization", f"Bearer {self.key}"),) if self.key else ()
 
     def channel(self, options: Options = ()) -> grpc.Channel:
-        options = (*CHANNEL_OPTIONS, *options)
-        if self.tls:
-            return grpc.secure_channel(self.address, self.tls.channel_credentials(), options)
-        return grpc.insecure_channel(self.address, options)
+        return cast(grpc.Channel, self._open(grpc, options))
 
     def aio_channel(self, options: Options = ()) -> grpc.aio.Channel:
-        options = (*CHANNEL_OPTIONS, *options)
-        if self.tls:
-            return grpc.aio.secure_channel(self.address, self.tls.channel_credentials(), options)
-        return grpc.aio.insecure_channel(self.address, options)
+        return cast(grpc.aio.Channel, self._open(grpc.aio, options))
+
+    def _open(self, half: Any, options: Options) -> Any:
+        credentials = self.tls.channel_credentials() if self.tls else None
+        return open_channel(half, self.address, credentials, options)
 
     def ssl_context(self) -> ssl.SSLContext | None:
         """For an HTTP client, or `None` if the server speaks plain HTTP."""
@@ -102,8 +114,7 @@ class Connection:
         cause = details.rpartition(": ")[2]
         if "handshake" in details.lower():
             return Unavailable(f"TLS with {self.address} failed ({cause})")
-        if ("connect" in cause.lower() and "reset" not in cause) or "resolving" in details:
-            hint = "is `zooserve serve` running?"
-        else:
-            hint = "does it need " + ("a client certificate?" if self.tls else "TLS?")
+        hint = "is `zooserve serve` running?"
+        if _HUNG_UP.search(details):
+            hint = "does it need a client certificate?" if self.tls else "does it need TLS?"
         return Unavailable(f"no server answers at {self.address} ({cause}); {hint}")

@@ -7,6 +7,8 @@ MAX_HEADER_BYTES = 64 << 10
 # As far as a signature's output shapes tell, before the model runs.
 MAX_REPLY_BYTES = 1 << 30
 
+# Inputs, outputs or tasks that one call names. A table has an input for each column.
+MAX_NAMED = 100_000
 MAX_RANK = 32
 # An empty tensor costs its sender nothing, but a graph may fill in the sizes beside the zero.
 MAX_EMPTY_EXTENT = 2**24

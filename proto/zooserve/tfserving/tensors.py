@@ -4,7 +4,14 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from zooserve.buffers import blame, element_count, from_bytes, from_strings, string_count
+from zooserve.buffers import (
+    blame,
+    check_named,
+    element_count,
+    from_bytes,
+    from_strings,
+    string_count,
+)
 from zooserve.descriptors import Message
 from zooserve.errors import InvalidInput, Unimplemented
 from zooserve.limits import MAX_MESSAGE_BYTES
@@ -41,6 +48,7 @@ _REFERENCE = 100  # added to the DataType of a TF1 variable
 
 def decode_inputs(protos: Mapping[str, Message], limit: int = MAX_MESSAGE_BYTES) -> Tensors:
     """Decode a request's inputs, which repeating values may not swell past `limit` bytes."""
+    check_named(protos, "inputs")
     inputs = {}
     for name in protos:
         try:

@@ -3,6 +3,7 @@ from typing import Any
 
 import click
 
+from zoo_cli.edition import IS_LITE
 from zoo_cli.options import EXISTING_FILE, zoo_option
 from zoo_cli.server_options import server_option, shared_options, shared_settings
 from zoo_gateway.settings import CloudSettings
@@ -64,7 +65,9 @@ def command(location: str | None, edge: bool, port: int, http_port: int, **optio
     from zoo_cli.serving import serve_zoo
     from zoo_cli.starters import wants_starters
 
-    add_starters = location is None and wants_starters(default_zoo())
+    # A lite device cannot build them, and with a cloud it can relay every model.
+    only_relays = IS_LITE and settings.cloud is not None
+    add_starters = location is None and not only_relays and wants_starters(default_zoo())
     run_until_signalled(serve_zoo(zoo, settings, backend, add_starters))
 
 

@@ -1,20 +1,33 @@
 """Where an answer came from, for the protocols whose messages have no field for it."""
 
 from zoo_gateway.answerer import NOT_CACHED, Reply
+from zoo_gateway.loaded import LoadedVersion
 from zoo_gateway.protocols.http import Headers
 from zoo_gateway.transport import Rpc
 
 _CACHE = "zooserve-cache"
 _ANSWERED_BY = "zooserve-answered-by"
 
+Pairs = tuple[tuple[str, str], ...]
 
-def provenance(reply: Reply) -> tuple[tuple[str, str], ...]:
+
+def provenance(reply: Reply) -> Pairs:
     cache, site = (_CACHE, reply.cache), reply.answerer.site
     return (cache, (_ANSWERED_BY, site)) if site else (cache,)
 
 
+def site_of(loaded: LoadedVersion) -> Pairs:
+    """For the calls on examples, which are answered wherever their version is."""
+    site = next(iter(loaded.endpoints.values())).site
+    return ((_ANSWERED_BY, site),) if site else ()
+
+
+def as_headers(pairs: Pairs) -> Headers:
+    return [(name.encode(), value.encode()) for name, value in pairs]
+
+
 def provenance_headers(reply: Reply) -> Headers:
-    return [(name.encode(), value.encode()) for name, value in provenance(reply)]
+    return as_headers(provenance(reply))
 
 
 def send_provenance(reply: Reply, rpc: Rpc) -> None:

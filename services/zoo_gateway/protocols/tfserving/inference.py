@@ -3,6 +3,7 @@
 from zoo_gateway.answerer import Answerer
 from zoo_gateway.loaded import LoadedVersion
 from zoo_gateway.validation import check_row_count
+from zooserve.buffers import check_named
 from zooserve.descriptors import Message
 from zooserve.errors import FailedPrecondition, Internal, InvalidInput, Unimplemented, ZooserveError
 from zooserve.limits import MAX_MESSAGE_BYTES
@@ -28,6 +29,7 @@ async def regress(loaded: LoadedVersion, request: Message) -> Message:
 
 
 async def multi_inference(loaded: LoadedVersion, request: Message) -> Message:
+    check_named(request.tasks, "tasks")
     if len({task.model_spec.name for task in request.tasks}) != 1:
         raise InvalidInput("MultiInference needs at least one task, and all for the same model")
     endpoints = [_endpoint(loaded, task.model_spec, task.method_name) for task in request.tasks]

@@ -12,7 +12,7 @@ from zoo_gateway.catalog import Catalog
 from zoo_gateway.loaded import LoadedVersion
 from zoo_gateway.protocols.http import Request, Response, Route, json_response
 from zoo_gateway.protocols.json_tensors import from_tensor, parse_object
-from zoo_gateway.protocols.provenance import provenance_headers
+from zoo_gateway.protocols.provenance import as_headers, provenance_headers, site_of
 from zoo_gateway.protocols.tfserving import inference, json_forms, status
 from zooserve.descriptors import POOL, Message
 from zooserve.errors import InvalidInput
@@ -78,18 +78,20 @@ class TfServingRoutes:
 
     async def _classify(self, request: Request) -> Response:
         asked = _examples_request(request, messages.ClassificationRequest())
-        response = await inference.classify(find_version(self._catalog, request), asked)
+        loaded = find_version(self._catalog, request)
+        response = await inference.classify(loaded, asked)
         results = [
             [[entry.label, from_tensor(np.array(entry.score, "float32"))] for entry in row.classes]
             for row in response.result.classifications
         ]
-        return json_response({"results": results})
+        return json_response({"results": results}, headers=as_headers(site_of(loaded)))
 
     async def _regress(self, request: Request) -> Response:
         asked = _examples_request(request, messages.RegressionRequest())
-        response = await inference.regress(find_version(self._catalog, request), asked)
+        loaded = find_version(self._catalog, request)
+        response = await inference.regress(loaded, asked)
         values = np.array([entry.value for entry in response.result.regressions], "float32")
-        return json_response({"results": from_tensor(values)})
+        return json_response({"results": from_tensor(values)}, headers=as_headers(site_of(loaded)))
 
 
 def _signature_name(body: dict[str, Any]) -> str:
