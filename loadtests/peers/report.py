@@ -53,7 +53,7 @@ def targets_table(results: Results) -> str:
                 _amount(row.ours, row.unit),
                 row.against,
                 _amount(row.theirs),
-                "" if math.isnan(row.ratio) else f"{row.ratio:.2f}x",
+                "" if math.isnan(row.ratio) else f"{row.ratio:.3g}x",
                 f"at least {row.least:g}x" if row.least else f"at most {row.most:g}x",
                 row.verdict,
             )

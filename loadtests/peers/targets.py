@@ -11,6 +11,7 @@ from peers.parts.throughput import Case
 from peers.results import Key, Results
 from peers.workloads import STARTER_WORKLOADS
 
+_BEST_PEER = "the best peer"
 # A run that is meant to hit one tier counts only if nearly all of it did.
 _LEAST_HIT_SHARE = 0.95
 # At these rates and lengths, a queue with no bound would give over 1.7.
@@ -43,25 +44,25 @@ def rows(results: Results) -> list[Row]:
 
 
 def _rates(results: Results) -> Iterator[Row]:
-    def row(ours: Key, rivals: str, is_rival: Callable[[Key], bool], least: float) -> Row:
-        workload = ours.case.split(",")[0]
+    def row(ours: Key, theirs: Key | None, least: float, rivals: str = "") -> Row:
+        return _against(results, ours, rivals, theirs, "rate", "calls/s")._replace(least=least)
+
+    def best(workload: str, is_rival: Callable[[Key], bool] = _is_peer) -> Key | None:
         keys = filter(is_rival, throughput.keys(results, workload))
-        best = max(keys, key=results.median, default=None)
-        return _against(results, ours, rivals, best, "rate", "calls/s")._replace(least=least)
+        return max(keys, key=results.median, default=None)
 
     for workload in ("mnist", "salary"):
-        ours = _key("zooserve", Case(workload, GRPC))
-        yield row(ours, "the best gRPC peer", lambda it: _is_peer(it) and _is_unary(it), 2)
-        yield row(ours, "", lambda it: it.contender == "ray", 12)
-        empty = _key("empty", Case("mnist", GRPC))
-        yield _against(results, ours, "", empty, "rate", "calls/s")._replace(least=0.75)
-    yield row(_key("zooserve", Case("mnist", STREAM)), "the best peer", _is_peer, 2)
-    yield row(_key("edge", Case("mnist", HTTP)), "", lambda it: it.contender == "mosec", 1)
-    photos = _key("zooserve", Case("cat-dog", GRPC))
-    yield row(photos, "the best peer", _is_peer, 2)
-    yield row(photos, "", lambda it: it.contender.endswith(COMPILED), 0.9)
-    yield row(_key("zooserve", Case("12-megapixel", GRPC)), "the best peer", _is_peer, 2)
-    yield row(_key("zooserve", Case("text-similarity", GRPC)), "the best peer", _is_peer, 3)
+        unary = Case(workload, GRPC)
+        ours = _key("zooserve", unary)
+        yield row(ours, best(workload, _is_unary_peer), 2, "the best gRPC peer")
+        yield row(ours, _key("ray", unary), 12)
+        yield row(ours, _key("empty", Case("mnist", GRPC)), 0.75)
+    yield row(_key("zooserve", Case("mnist", STREAM)), best("mnist"), 2, _BEST_PEER)
+    yield row(_key("edge", Case("mnist", HTTP)), _key("mosec", Case("mnist", HTTP)), 1)
+    for workload, least in {"cat-dog": 2, "12-megapixel": 2, "text-similarity": 3}.items():
+        yield row(_key("zooserve", Case(workload, GRPC)), best(workload), least, _BEST_PEER)
+    compiled = best("cat-dog", lambda key: key.contender.endswith(COMPILED))
+    yield row(_key("zooserve", Case("cat-dog", GRPC)), compiled, 0.9, "the same engine")
 
 
 def _lone_calls(results: Results) -> Iterator[Row]:
@@ -69,8 +70,8 @@ def _lone_calls(results: Results) -> Iterator[Row]:
     best = min(peers, key=lambda it: results.median(it, "p50_ms"), default=None)
     unary, rest = (Case("mnist", transport, is_lone=True) for transport in (GRPC, HTTP))
     for ours, rivals, theirs in (
-        (_key("edge", unary), "the best peer", best),
-        (_key("edge", rest), "the best peer", best),
+        (_key("edge", unary), _BEST_PEER, best),
+        (_key("edge", rest), _BEST_PEER, best),
         (_key("zooserve", unary), "", _key("ray", unary)),
     ):
         yield _against(results, ours, rivals, theirs, "p50_ms", "ms, p50")._replace(most=0.5)
@@ -116,7 +117,10 @@ def _the_rest(results: Results) -> Iterator[Row]:
         results.median(soak.KEY, it) for it in ("mb_before", "mb_after", "verified", "failed")
     )
     yield Row("soak: memory at the end", after, "after the warm-up", before, "MB", most=1.05)
-    yield Row("soak: right answers", verified, "all calls", verified + failed, "calls", least=1)
+    what = (
+        f"soak: right answers ({failed:,.0f} calls failed)" if failed > 0 else "soak: right answers"
+    )
+    yield Row(what, verified, "all calls", verified + failed, "calls", least=1)
 
 
 def _against(
@@ -138,5 +142,5 @@ def _is_peer(key: Key) -> bool:
     return key.contender in PEERS
 
 
-def _is_unary(key: Key) -> bool:
-    return key.case.endswith(GRPC)
+def _is_unary_peer(key: Key) -> bool:
+    return _is_peer(key) and key.case.endswith(GRPC)

@@ -10,6 +10,7 @@ from typing import Any
 import grpc
 import ray
 from ray import serve
+from ray.serve._private import constants
 from ray.serve.schema import RequestProtocol
 
 from peers.hosts.plan import Hosted, announce, free_port, read_plan
@@ -85,8 +86,8 @@ def main() -> None:
         logging_config=_QUIET,
     )
     serve.run_many([_application(hosted) for hosted in plan])
-    ports = {hosted.name: {"grpc": _direct_ports(hosted.name) or [proxy]} for hosted in plan}
-    announce(ports)
+    is_direct = constants.RAY_SERVE_ENABLE_DIRECT_INGRESS
+    announce({it.name: {"grpc": _direct_ports(it.name) if is_direct else [proxy]} for it in plan})
     signal.pause()
 
 

@@ -1,5 +1,6 @@
 """Triton through PyTriton: its dynamic batcher, and a model instance for each worker."""
 
+import signal
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,8 @@ def _instance(hosted: Hosted) -> Any:
 
 
 def main() -> None:
+    # PyTriton frees its shared memory only when it is interrupted.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     plan, grpc, http = read_plan(), free_port(), free_port()
     config = TritonConfig(
         grpc_address=LOOPBACK,
@@ -29,7 +32,6 @@ def main() -> None:
         http_address=LOOPBACK,
         http_port=http,
         allow_metrics=False,
-        exit_timeout_secs=0,
     )
     with Triton(config=config) as triton:
         for hosted in plan:

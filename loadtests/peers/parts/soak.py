@@ -45,7 +45,7 @@ def estimate(session: Session) -> float:
 
 
 def _soak(server: contenders.Server, zoo: Path, seconds: float) -> dict[str, float]:
-    """Each round has a swap, a kill, and a calm spell of repeated inputs. Then memory is read."""
+    """Each round has a kill, a swap, and a calm spell of repeated inputs. Then memory is read."""
     target = _mixed(server)
     unique = Pace(_SLICE_SECONDS, warm_up_seconds=0)
     repeated = Pace(_SLICE_SECONDS, warm_up_seconds=0, stamps=len(target.questions))
@@ -60,10 +60,9 @@ def _soak(server: contenders.Server, zoo: Path, seconds: float) -> dict[str, flo
     with Client(server.running.grpc) as client, ThreadPoolExecutor() as threads:
         deadline = time.monotonic() + seconds
         while time.monotonic() < deadline:
-            model = next(models)
             faults: dict[str, Callable[[], None]] = {
-                "swaps": partial(_swap, client, zoo, model),
                 "kills": partial(_kill_replica, server.running.process),
+                "swaps": partial(_swap, client, zoo, next(models)),
             }
             for name, fault in faults.items():
                 happening = threads.submit(fault)
@@ -75,7 +74,7 @@ def _soak(server: contenders.Server, zoo: Path, seconds: float) -> dict[str, flo
             click.echo(f"{megabytes[-1]:,.0f} MB, {dict(counts)}")
     warm = megabytes[int(len(megabytes) * _WARM_UP_SHARE) :]
     memory = {"mb_before": warm[0], "mb_after": warm[-1], "mb_most": max(warm)}
-    return {"minutes": seconds / 60, **counts, **memory}
+    return {"minutes": seconds / 60, **counts, **(memory if len(warm) > 1 else {})}
 
 
 def _mixed(server: contenders.Server) -> Target:
@@ -91,6 +90,6 @@ def _swap(client: Client, zoo: Path, model: str) -> None:
 
 def _kill_replica(root: psutil.Process) -> None:
     """The one that has run longest."""
-    replicas = [it for it, title in titles(root).items() if title.startswith(_REPLICA_TITLE)]
     time.sleep(1)  # until calls are in flight
+    replicas = [it for it, title in titles(root).items() if title.startswith(_REPLICA_TITLE)]
     min(replicas, key=psutil.Process.create_time).kill()

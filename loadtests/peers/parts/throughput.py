@@ -20,7 +20,7 @@ CONTENDERS = ("zooserve", "edge", "empty", *PEERS, FASTEST_COMPILED)
 _WORKER_COUNTS = sorted({1, max(CORES // 2, 1), CORES})
 # What a turn takes besides its timed calls: to start, to warm up, and to wait for slow answers.
 _EXTRA_SECONDS = {"zooserve": 12, "edge": 4, "empty": 2, "ray": 35, "ray-tuned": 35, "compiled": 6}
-_USUAL_EXTRA_SECONDS = 22
+_USUAL_EXTRA_SECONDS = 23
 
 
 class Case(NamedTuple):
