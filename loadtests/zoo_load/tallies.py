@@ -85,8 +85,9 @@ class Tally(msgspec.Struct):
 class Effort(msgspec.Struct):
     """How hard one generating process had to work."""
 
-    # The share of one core that it used.
+    # The share of one core that it used, and of all its machine's that anything did.
     cpu: float = 0.0
+    machine_cpu: float = 0.0
     # Calls on a schedule; those sent late for want of a free user; those late although one was.
     scheduled: int = 0
     starved: int = 0

@@ -7,6 +7,8 @@ from zoo_load.plan import Objectives
 from zoo_load.tallies import Measurement, Tally
 
 _BUSY_CPU = 0.8
+# On a machine this full, a generator cannot get a whole core, so half as much is a sign.
+_FULL_MACHINE = 0.95
 # The share of a schedule's calls that may be late, or unsent, before it matters.
 _NEGLIGIBLE = 0.05
 
@@ -44,6 +46,11 @@ def find_caveats(measurement: Measurement) -> list[str]:
     if (cpu := max(effort.cpu for effort in efforts)) > _BUSY_CPU:
         caveats.append(
             f"The generator was the limit, not the server: it used {cpu:.0%} of a core. {advice}"
+        )
+    elif any(it.machine_cpu > _FULL_MACHINE and it.cpu > _BUSY_CPU / 2 for it in efforts):
+        caveats.append(
+            f"The generator was a limit: it used {cpu:.0%} of a core, on a machine with none to "
+            "spare. Run it on a machine of its own."
         )
     elif (delayed := sum(effort.delayed for effort in efforts) / scheduled) > _NEGLIGIBLE:
         caveats.append(

@@ -54,6 +54,7 @@ def test_silence_is_a_miss_and_so_is_any_wrong_answer():
     ("effort", "words"),
     [
         (Effort(cpu=0.95), "95% of a core"),
+        (Effort(cpu=0.6, machine_cpu=1), "none to spare"),
         (Effort(scheduled=100, delayed=20), "too busy to send"),
         (Effort(scheduled=100, starved=20), "raise --users"),
     ],

@@ -51,7 +51,8 @@ class Report:
         """What limits a search is what happened at the lowest rate that failed."""
         failed = [step for step in self.steps if step.misses]
         limiting = min(failed, key=lambda step: step.rate or 0, default=self.shown)
-        return find_caveats(limiting.measurement)
+        when = f"At {limiting.rate:,g} calls/s: " if self.steps else ""
+        return [when + caveat for caveat in find_caveats(limiting.measurement)]
 
     @property
     def conclusions(self) -> list[str]:

@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterable
 
 import gevent
+import psutil
 from gevent.event import Event
 
 from zoo_load.swarm.messages import Begin
@@ -28,6 +29,7 @@ class Stage:
 
     def _read_clocks(self) -> None:
         self._cpu_then, self._then = time.process_time(), time.perf_counter()
+        psutil.cpu_percent()  # the next reading counts from this one
 
     @property
     def seconds(self) -> float:
@@ -40,6 +42,7 @@ class Stage:
         """Calls in flight are waited for, or a stall at the end would go unseen."""
         self.end = time.perf_counter()
         self.effort.cpu = (time.process_time() - self._cpu_then) / (self.end - self._then)
+        self.effort.machine_cpu = psutil.cpu_percent() / 100
         self.over.set()
         while self.in_flight:
             gevent.sleep(0.01)
