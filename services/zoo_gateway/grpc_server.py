@@ -15,6 +15,7 @@ from zoo_gateway.protocols.tfserving import grpc_api as tfserving
 from zoo_gateway.settings import Settings, Tls
 from zoo_gateway.transport import Handler, Server
 from zooserve.errors import FailedPrecondition
+from zooserve.limits import MAX_HEADER_BYTES
 
 # Room on a connection for other models' calls, and for refusals, while one model's queue is full.
 _SPARE_CALLS = 256
@@ -56,6 +57,9 @@ def _handlers(gateway: Gateway) -> dict[str, Handler]:
 def _options(settings: Settings) -> dict[str, str | int]:
     options = {
         "grpc.max_receive_message_length": settings.max_message_bytes,
+        # Between these two, the core would refuse some calls at random.
+        "grpc.max_metadata_size": MAX_HEADER_BYTES,
+        "grpc.absolute_max_metadata_size": MAX_HEADER_BYTES,
         "grpc.so_reuseport": 0,  # or a second server would silently share the port
         # Calls that the loop has not got to yet wait in the core. Past this, a connection's
         # further calls wait in its client, which costs the server nothing.

@@ -10,7 +10,7 @@ from zoo_gateway.protocols.oip.core import OpenInference
 from zoo_gateway.protocols.provenance import send_provenance
 from zoo_gateway.protocols.rpc import Handle, Method
 from zoo_gateway.transport import Rpc
-from zooserve.buffers import blame, from_strings, shaped
+from zooserve.buffers import blame, check_named, from_strings, shaped
 from zooserve.descriptors import POOL, Message, message_class
 from zooserve.errors import InvalidInput, ZooserveError
 from zooserve.open_inference import datatype_of, decode_raw, dtype_of, encode_raw
@@ -62,6 +62,8 @@ class OpenInferenceService:
 
     async def _infer(self, request: Message, rpc: Rpc | None) -> Message:
         """A stream has one set of trailers for all its answers, so it gives no `rpc`."""
+        check_named(request.inputs, "inputs")
+        check_named(request.outputs, "outputs")
         wanted = [(it.name, it.parameters["classification"].int64_param) for it in request.outputs]
         outputs, cache, answerer = reply = await self._core.infer(
             request.model_name, request.model_version, _decode_inputs(request), wanted

@@ -5,7 +5,7 @@ import functools
 from zoo_gateway.access import Need
 from zoo_gateway.gateway import Gateway
 from zoo_gateway.loaded import LoadedVersion
-from zoo_gateway.protocols.provenance import send_provenance
+from zoo_gateway.protocols.provenance import send_provenance, site_of
 from zoo_gateway.protocols.rpc import Method
 from zoo_gateway.protocols.tfserving import inference, status
 from zoo_gateway.transport import Rpc
@@ -53,18 +53,21 @@ class TfServingServices:
             encode_tensor(tensor, response.outputs[name], self._settings.grpc.tensor_content)
         return response
 
-    async def _classify(self, request: Message, _: Rpc) -> Message:
-        return await inference.classify(self._find(request.model_spec), request)
+    async def _classify(self, request: Message, rpc: Rpc) -> Message:
+        return await inference.classify(self._for_examples(request.model_spec, rpc), request)
 
-    async def _regress(self, request: Message, _: Rpc) -> Message:
-        return await inference.regress(self._find(request.model_spec), request)
+    async def _regress(self, request: Message, rpc: Rpc) -> Message:
+        return await inference.regress(self._for_examples(request.model_spec, rpc), request)
 
-    async def _multi_inference(self, request: Message, _: Rpc) -> Message:
+    async def _multi_inference(self, request: Message, rpc: Rpc) -> Message:
         if not request.tasks:
             raise InvalidInput("Tasks is empty.")
-        return await inference.multi_inference(
-            self._find(request.tasks[0].model_spec).alone, request
-        )
+        loaded = self._for_examples(request.tasks[0].model_spec, rpc)
+        return await inference.multi_inference(loaded.alone, request)
+
+    def _for_examples(self, spec: Message, rpc: Rpc) -> LoadedVersion:
+        rpc.trailers = site_of(loaded := self._find(spec))
+        return loaded
 
     async def _metadata(self, request: Message, _: Rpc) -> Message:
         if set(request.metadata_field) != {status.SIGNATURE_FIELD}:
