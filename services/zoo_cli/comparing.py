@@ -46,6 +46,7 @@ class Plan:
     no_ray: bool
     cloud_address: Address | None
     edge_address: Address | None
+    cloud_model: str | None
     proxy: Address | None
     key: str | None
     as_json: bool
@@ -75,12 +76,10 @@ def _edge(plan: Plan, zoo: BaseZoo, spare: Zoo) -> tuple[Version | Running, str,
     if plan.edge_address:
         with Client(joined(plan.edge_address), key=plan.key) as client:
             info = live_classifier(client, plan.model)
-        if info.cloud_model:
-            return Running(plan.edge_address, plan.model), info.cloud_model, info.labels
-    else:
-        version = _version(plan.model, zoo, spare)
-        if (manifest := version.manifest()) and manifest.cascade:
-            return version, manifest.cascade.cloud_model, manifest.interface.labels
+        return Running(plan.edge_address, plan.model), plan.cloud_model or "cat-dog", info.labels
+    version = _version(plan.model, zoo, spare)
+    if (manifest := version.manifest()) and manifest.cascade:
+        return version, manifest.cascade.cloud_model, manifest.interface.labels
     raise FailedPrecondition(
         f"{plan.model} has no counterpart in the cloud; `zooserve train` names one by --cloud-model"
     )

@@ -130,6 +130,8 @@ def _await_cloud(sides: Sides, least_sure: Photo) -> None:
     is_bypassed = reply.answered_by == "cloud" and sides.proxy.sent_bytes == sent_before
     if is_bypassed or not reply.answered_by:
         raise FailedPrecondition(f"start the edge server with --cloud {sides.proxy.address}")
+    if reply.answered_by == "cloud" and reply.model != sides.cloud.model.name:
+        raise FailedPrecondition(f"the edge server asks {reply.model}: give that as --cloud-model")
 
 
 def _lifelike_mix(sides: Sides, ranked: list[Photo]) -> list[Photo]:

@@ -63,6 +63,11 @@ def _address(_: click.Context, __: click.Parameter, text: str | None) -> tuple[s
     help="Use this edge server, whose --cloud must be the address given as --proxy.",
 )
 @click.option(
+    "--cloud-model",
+    metavar="NAME",
+    help="With --edge-address: MODEL's counterpart.  [default: cat-dog]",
+)
+@click.option(
     "--proxy",
     metavar="HOST:PORT",
     callback=_address,
@@ -78,6 +83,8 @@ def command(**options: Any) -> None:
     """
     if options["edge_address"] and not options["proxy"]:
         raise click.UsageError("--edge-address needs --proxy: the address that it has as --cloud")
+    if options["cloud_model"] and not options["edge_address"]:
+        raise click.UsageError("--cloud-model is for --edge-address; a zoo's MODEL names its own")
     if options["cloud_address"] and options["no_ray"]:
         raise click.UsageError("--no-ray is for a cloud that is started here")
 

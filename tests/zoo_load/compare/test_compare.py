@@ -64,7 +64,17 @@ def test_it_takes_running_servers_and_needs_no_data(zoo, tmp_path):
             "--edge-address",
             edge.address,
         )
-        options = ("--proxy", proxy, "--link", "lan", "--out", tmp_path, "--json")
+        options = (
+            "--proxy",
+            proxy,
+            "--cloud-model",
+            "large",
+            "--link",
+            "lan",
+            "--out",
+            tmp_path,
+            "--json",
+        )
         result = zooserve("compare", "small", *sides, *options)
         assert result.returncode == 0, result.stderr
         for server in (edge, cloud):
