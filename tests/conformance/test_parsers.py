@@ -15,8 +15,8 @@ from tests.support.saved_models import DTYPES
 from tests.support.tf_client import assert_same, proto
 from zoo_gateway.protocols import json_tensors
 from zoo_gateway.protocols.http import json_response
-from zoo_gateway.protocols.oip.tensors import decode_raw, encode_raw
 from zooserve.errors import InvalidInput
+from zooserve.open_inference import decode_raw, encode_raw
 from zooserve.tfserving import messages
 from zooserve.tfserving.tensors import decode_tensor, encode_tensor
 from zooserve.tfserving.text_files import read_text_proto
