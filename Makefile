@@ -10,7 +10,7 @@ run: install
 install: .venv/installed
 
 .venv/installed: pyproject.toml constraints.txt
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: try make PYTHON=python3.11")'
+	@$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 15) and "Python 3.11 to 3.14 is needed: try make PYTHON=python3.11")'
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	@touch $@
@@ -35,9 +35,13 @@ lint: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: install
-	@test -n "$(DATA)" || { echo "usage: make bench DATA=folder-with-cats_dogs"; exit 2; }
-	$(BIN)/python -m peers.bench $(DATA)
+# Ray Serve and KServe listen on every interface, so the run gets a network with only loopback.
+LOOPBACK_ONLY = unshare --map-root-user --net sh -c 'ip link set lo up && exec "$$@"' -
+bench: install redis
+	@test -n "$(DATA)" || { echo "usage: make bench DATA=folder-with-the-data-sets [ARGS=...]"; exit 2; }
+	$(BIN)/python -m peers prepare $(DATA)
+	$(LOOPBACK_ONLY) $(BIN)/python -m peers run $(DATA) $(ARGS)
+	$(BIN)/python -m peers report
 
 protos: install
 	$(BIN)/python scripts/generate_protos.py
