@@ -32,6 +32,7 @@ def summarize(servable: Servable, raw: Signature | None) -> pb.ModelInfo:
         signatures=signatures,
         target=manifest.interface.target or "",
         columns=[column.name for column in columns],
+        has_report=servable.version.has_report,
     )
 
 

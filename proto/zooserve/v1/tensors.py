@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from google.protobuf.internal.containers import MessageMap
 
-from zooserve.buffers import blame, from_bytes, from_strings
+from zooserve.buffers import blame, check_named, from_bytes, from_strings
 from zooserve.errors import InvalidInput
 from zooserve.tensors import DTYPES, STRING, Array, Signature, Tensors, TensorSpec, dtype_name
 from zooserve.v1 import inference_pb2 as pb
@@ -22,6 +22,7 @@ def encode_tensors(tensors: Tensors, messages: "MessageMap[str, pb.Tensor]") -> 
 
 
 def decode_tensors(messages: Mapping[str, pb.Tensor]) -> Tensors:
+    check_named(messages, "inputs")
     tensors = {}
     for name in messages:
         try:

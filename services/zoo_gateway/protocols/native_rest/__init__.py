@@ -1,0 +1,1 @@
+"""`zooserve.v1` as JSON over HTTP, for browsers and curl."""
