@@ -160,3 +160,15 @@ def test_a_stall_delays_every_call_that_fell_due_in_it(serve):
     waits = [ended - started for started, ended in zip(record.started, record.ended, strict=True)]
     assert len(waits) >= pace.rate * pace.seconds
     assert statistics.median(waits[:100]) >= stall / 4
+
+
+def test_calls_past_the_limit_on_streams_wait_in_the_client():
+    wire = http2.Unary("/test/Unary", {})
+    one_stream_at_most = bytes.fromhex("000006 04 00 00000000 0003 00000001")
+    wire.receive(one_stream_at_most)
+    wire.send(0, b"first")
+    wire.send(1, b"second")
+    assert b"second" not in b"".join(wire.outgoing)
+    end_of_first = bytes.fromhex("000000 01 05 00000001")
+    assert wire.receive(end_of_first) == [(0, None)]
+    assert b"second" in b"".join(wire.outgoing)

@@ -18,7 +18,7 @@ _SETTING = struct.Struct(">HI")
 _DATA, _HEADERS, _, _RESET, _SETTINGS, _, _PING, _GOAWAY, _WINDOW_UPDATE = range(9)
 _END_STREAM = _ACK = 1
 _END_HEADERS = 4
-_INITIAL_WINDOW_SIZE, _MAX_FRAME_SIZE = 4, 5
+_MAX_CONCURRENT_STREAMS, _INITIAL_WINDOW_SIZE, _MAX_FRAME_SIZE = 3, 4, 5
 _DEFAULT_WINDOW, _LARGEST_WINDOW = 2**16 - 1, 2**31 - 1
 _PREFIX_BYTES = 5
 _STATUSES = {code.value[0]: code.name for code in grpc.StatusCode}
@@ -49,6 +49,7 @@ class _Connection:
         self._last_stream = -1
         self._window = self._stream_window = _DEFAULT_WINDOW
         self._largest_frame = 2**14
+        self._most_streams = _LARGEST_WINDOW
         self._spent: dict[int, int] = {}  # of each open stream's window
         self._blocked: deque[tuple[int, bytes | memoryview, int]] = deque()
         self._unread = b""
@@ -74,7 +75,7 @@ class _Connection:
             elif kind != _RESET:
                 self._on_control(kind, flags, stream, payload)
             elif self._spent.pop(stream, None) is not None:
-                self._failures["reset"] += 1
+                self._failures[f"HTTP/2 error {int.from_bytes(payload)}"] += 1
                 self._on_end(stream, replies)
         self._unread = data[start:]
         if self._blocked:
@@ -103,6 +104,7 @@ class _Connection:
         elif kind == _SETTINGS and not flags & _ACK:
             settings = dict(_SETTING.iter_unpack(payload))
             self._stream_window = settings.get(_INITIAL_WINDOW_SIZE, self._stream_window)
+            self._most_streams = settings.get(_MAX_CONCURRENT_STREAMS, self._most_streams)
             self._largest_frame = settings.get(_MAX_FRAME_SIZE, self._largest_frame)
             self.outgoing.append(_frame(_SETTINGS, _ACK, 0, b""))
         elif kind == _PING and not flags & _ACK:
@@ -145,14 +147,18 @@ class _Connection:
 
 
 class Unary(_Connection):
-    """A stream for each call."""
+    """A stream for each call. Calls past the server's limit on streams wait here."""
 
     def __init__(self, method: str, metadata: Mapping[str, str]) -> None:
         super().__init__(method, metadata)
         self._tickets: dict[int, int] = {}
         self._bodies: dict[int, bytes] = {}
+        self._waiting: deque[tuple[int, bytes]] = deque()
 
     def send(self, ticket: int, request: bytes) -> None:
+        if len(self._tickets) >= self._most_streams:
+            self._waiting.append((ticket, request))
+            return
         stream = self._open()
         self._tickets[stream] = ticket
         self._write(stream, request, _END_STREAM)
@@ -163,6 +169,8 @@ class Unary(_Connection):
     def _on_end(self, stream: int, replies: Replies) -> None:
         body = self._bodies.pop(stream, None)
         replies.append((self._tickets.pop(stream), body and body[_PREFIX_BYTES:]))
+        if self._waiting:
+            self.send(*self._waiting.popleft())
 
 
 class Streaming(_Connection):
