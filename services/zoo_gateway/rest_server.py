@@ -42,7 +42,7 @@ async def serve_rest(gateway: Gateway, settings: RestSettings) -> AsyncIterator[
         *OperationsRoutes(gateway, settings.metrics_path),
         *NativeRoutes(gateway),
     ]
-    routes += [openapi_route(routes), *console_routes()]
+    routes += [openapi_route(tuple(routes)), *console_routes()]
     config = uvicorn.Config(
         Application(gateway, routes, settings.timeout_seconds, settings.cors),
         interface="asgi3",
