@@ -95,7 +95,10 @@ def _measure(session: Session, name: str, server: Server) -> Iterator[tuple[Case
     for case in cases:
         with session.attempt(PART, name, str(case)):
             target = server.target(case.workload, case.transport)
-            yield case, server.measure(target, lone if case.is_lone else Pace(session.seconds))
+            found = server.measure(target, lone if case.is_lone else Pace(session.seconds))
+            if found.failures:  # a server that fails calls is set up wrongly, and its rate is low
+                raise RuntimeError(f"calls failed: {found.failures}")
+            yield case, found
 
 
 def _workloads(name: str) -> list[str]:
