@@ -26,10 +26,12 @@ class Service:
         self.begun = self.cancelled = 0
         self.gate = asyncio.Event()
         self.held = weakref.WeakSet()
+        self.kept = []
 
     async def answer(self, request, rpc):
         self.held.add(payload := Payload())
         self.begun += 1
+        self.kept.append(rpc)  # as a context that outlives the call would
         match request[:5]:
             case b"wait!":
                 try:
@@ -67,7 +69,9 @@ async def service():
         "/s/many": Handler(service.answer, streams=True),
         "/s/closed": Handler(service.answer, streams=True, admit=service.admit),
     }
-    service.server = Server(handlers, {"grpc.max_receive_message_length": 1 << 20})
+    service.server = Server(
+        handlers, {"grpc.max_receive_message_length": 1 << 20, "grpc.max_concurrent_streams": 100}
+    )
     port = service.server.bind("127.0.0.1:0", None)
     service.server.start()
     async with grpc.aio.insecure_channel(f"127.0.0.1:{port}") as service.channel:

@@ -1,7 +1,6 @@
 """One gRPC call, from the server's side."""
 
 import asyncio
-import contextvars
 import time
 from typing import Any
 
@@ -22,13 +21,12 @@ _FOREVER_SECONDS = 1e9
 
 
 class Rpc:
-    """`trailers` go out with the status. Whatever works on the call runs in its `context`."""
+    """`trailers` go out with the status."""
 
-    __slots__ = ("_begun", "_call", "_details", "_metadata", "context", "trailers")
+    __slots__ = ("_begun", "_call", "_details", "_metadata", "trailers")
 
     def __init__(self, arrival: Any) -> None:
         self.trailers: Metadata = ()
-        self.context = contextvars.Context()
         self._call = arrival.call
         self._details = arrival.call_details
         self._metadata = arrival.invocation_metadata
@@ -51,6 +49,10 @@ class Rpc:
     def when_over(self, then: Tag) -> None:
         """Once the status is sent, the deadline has passed or the caller has left."""
         self._call.start_server_batch((cygrpc.ReceiveCloseOnServerOperation(_NO_FLAGS),), then)
+
+    def release(self) -> None:
+        """Once it is over. Until then it counts against its connection, whoever still holds it."""
+        self._call = None
 
     def send(self, message: bytes, then: Tag, more_is_ready: bool = False) -> None:
         """One at a time. With `more_is_ready`, it may wait to share a packet with the next."""
@@ -76,6 +78,8 @@ class Rpc:
         self._send((status,), _nothing)
 
     def _send(self, operations: tuple[Any, ...], then: Tag) -> None:
+        if self._call is None:
+            return
         if not self._begun:
             self._begun = True
             operations = (cygrpc.SendInitialMetadataOperation(None, _NO_FLAGS), *operations)

@@ -3,6 +3,7 @@
 import asyncio
 from collections import deque
 from collections.abc import Callable, Coroutine
+from contextvars import Context
 from typing import Any
 
 from zoo_gateway.call_log import public_error, request_id
@@ -18,10 +19,13 @@ _WINDOW_BYTES = 32 << 20
 
 
 class Single:
-    __slots__ = ("_answer", "_answering", "_is_over", "_loop", "_rpc")
+    __slots__ = ("_answer", "_answering", "_context", "_is_over", "_loop", "_rpc")
 
-    def __init__(self, rpc: Rpc, answer: Answer, loop: asyncio.AbstractEventLoop) -> None:
+    def __init__(
+        self, rpc: Rpc, answer: Answer, context: Context, loop: asyncio.AbstractEventLoop
+    ) -> None:
         self._rpc = rpc
+        self._context = context
         self._answer = answer
         self._loop = loop
         self._answering: asyncio.Task[None] | None = None
@@ -33,9 +37,7 @@ class Single:
         if (request := message_in(event)) is None:
             self._rpc.fail(InvalidInput("the call ended before its request"))
         elif not self._is_over:
-            self._answering = self._loop.create_task(
-                self._reply(request), context=self._rpc.context
-            )
+            self._answering = self._loop.create_task(self._reply(request), context=self._context)
 
     async def _reply(self, request: bytes) -> None:
         try:
@@ -47,6 +49,7 @@ class Single:
 
     def _over(self, _: object) -> None:
         self._is_over = True
+        self._rpc.release()
         if self._answering:
             self._answering.cancel()
             self._answering = None
@@ -55,8 +58,11 @@ class Single:
 class Stream:
     """Its requests are answered side by side, so that they batch."""
 
-    def __init__(self, rpc: Rpc, answer: Answer, loop: asyncio.AbstractEventLoop) -> None:
+    def __init__(
+        self, rpc: Rpc, answer: Answer, context: Context, loop: asyncio.AbstractEventLoop
+    ) -> None:
         self._rpc = rpc
+        self._context = context
         self._answer = answer
         self._loop = loop
         self._window: deque[tuple[asyncio.Task[bytes], int]] = deque()
@@ -72,7 +78,7 @@ class Stream:
             self._has_all = True
         else:
             answering = self._answer(request, self._rpc)
-            task = self._loop.create_task(answering, context=self._rpc.context.copy())
+            task = self._loop.create_task(answering, context=self._context.copy())
             self._window.append((task, len(request)))
             self._bytes += len(request)
             self._read_on()
@@ -105,6 +111,7 @@ class Stream:
 
     def _over(self, _: object = None) -> None:
         self._is_over = True
+        self._rpc.release()
         while self._window:
             self._window.pop()[0].cancel()
 

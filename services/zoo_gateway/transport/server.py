@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Mapping
+from contextvars import Context
 from typing import Any, NamedTuple
 
 import grpc
@@ -17,7 +18,10 @@ _STANDING_REQUESTS = 64
 
 
 class Handler(NamedTuple):
-    """`admit` may refuse a call, with a `ZooserveError`, before any request has been read."""
+    """`admit` may refuse a call, with a `ZooserveError`, before any request has been read.
+
+    What it sets in context variables holds for `answer`.
+    """
 
     answer: Answer
     streams: bool = False
@@ -62,13 +66,14 @@ class Server:
         if not arrival.success:
             return
         rpc, handler = Rpc(arrival), self._handlers.get(arrival.call_details.method)
+        context = Context()
         try:
             if handler is None:
                 raise Unimplemented("Method not found!")
             if handler.admit:
-                rpc.context.run(handler.admit, rpc)
+                context.run(handler.admit, rpc)
         except ZooserveError as error:
             rpc.fail(error)
             rpc.when_over(lambda _: None)
         else:
-            (Stream if handler.streams else Single)(rpc, handler.answer, self._loop)
+            (Stream if handler.streams else Single)(rpc, handler.answer, context, self._loop)
