@@ -8,6 +8,8 @@ import { duration, percent, rough } from "../ui/format.js";
 import { emptyState, loadingState, refusedState } from "../ui/states.js";
 import { history, watchHistory, WINDOW_SECONDS } from "./history.js";
 
+// The charts widen as readings gather.
+const SPANS = [20, 60];
 // `least` is the least that the axis reaches, so that a quiet chart still has a scale.
 const PANELS = [
   { title: "Throughput", lines: { calls: "calls/s", errors: "errors/s" }, format: rough, least: 4 },
@@ -25,7 +27,10 @@ export function liveView() {
     if (!body.isConnected) return;
     showRefusal(history.error?.message ?? null);
     if (history.error) return;
-    const own = ({ time, all, models }) => ({ time, ...(model.value ? models.get(model.value) : all) });
+    const own = ({ time, all, models }) => ({
+      time,
+      ...(model.value ? models.get(model.value) : all),
+    });
     const points = history.points.map(own);
     fill(body, points.length ? panels(points) : loadingState("Taking the first readings"));
   }
@@ -38,7 +43,7 @@ export function liveView() {
   });
 
   watchHistory(render);
-  const text = "What this server has done in the last two minutes.";
+  const text = "This server's recent calls.";
   return {
     node: h("div", {}, pageHeading("Live", text, field("Model", model)), body),
     update: (versions) => showModels([...byModel(versions).keys()]),
@@ -55,12 +60,17 @@ function panels(points) {
   const hint = "No calls yet. Try a model, or send some load with zooserve loadtest.";
   return [
     isIdle && h("p", { class: "notice", "data-tone": "plain" }, hint),
-    h("div", { class: "panels" }, PANELS.map((it) => panel(it, points))),
+    h(
+      "div",
+      { class: "panels" },
+      PANELS.map((it) => panel(it, points)),
+    ),
   ];
 }
 
 function panel({ title, lines, format, least }, points) {
   const now = points.at(-1);
+  const span = SPANS.find((it) => it >= now.time - points[0].time) ?? WINDOW_SECONDS;
   const reading = ([name, label], index) =>
     h(
       "p",
@@ -73,9 +83,13 @@ function panel({ title, lines, format, least }, points) {
     null,
     h("div", { class: "readings" }, Object.entries(lines).map(reading)),
     chart({
-      description: `${title} over the last two minutes`,
+      description: `${title} over the last ${span} seconds`,
       lines: Object.keys(lines).map((name) => points.map((it) => [it.time, it[name]])),
-      x: { low: now.time - WINDOW_SECONDS, high: now.time, labels: ["2 min ago", "1 min ago", "now"] },
+      x: {
+        low: now.time - span,
+        high: now.time,
+        labels: [`${span} s ago`, `${span / 2} s ago`, "now"],
+      },
       y: { format: (value) => (value ? format(value) : "0"), values: [0, least] },
     }),
   );

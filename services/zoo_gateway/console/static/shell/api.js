@@ -47,5 +47,8 @@ async function send(path, options) {
   if (response.ok) return text;
   const isOurs = response.headers.get("content-type") === "application/json";
   const cause = isOurs && JSON.parse(text).error;
-  throw new ApiError(cause || `The server answered with status ${response.status}.`, response.status);
+  throw new ApiError(
+    cause || `The server answered with status ${response.status}.`,
+    response.status,
+  );
 }

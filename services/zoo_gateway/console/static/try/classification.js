@@ -15,7 +15,11 @@ export async function showClassification({ response, seen_image }) {
       headline(label, `${percent(probabilities[label])} probability`),
       seen_image ? await seenFigure(seen_image) : null,
     ),
-    h("ol", { class: "bars", "aria-label": "Probabilities" }, ranked.slice(0, MOST_CLASSES).map(bar)),
+    h(
+      "ol",
+      { class: "bars", "aria-label": "Probabilities" },
+      ranked.slice(0, MOST_CLASSES).map(bar),
+    ),
   ];
 }
 

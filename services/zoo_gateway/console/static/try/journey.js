@@ -34,7 +34,8 @@ function stages(spent, total) {
   const passed = STAGES.filter((name) => name in spent).map((name) => [name, spent[name]]);
   const rest = total - passed.reduce((sum, [, seconds]) => sum + seconds, 0);
   if (rest > 0) passed.push(["other", rest]);
-  const segment = ([name, seconds]) => h("span", { "data-stage": name, "--share": seconds / total });
+  const segment = ([name, seconds]) =>
+    h("span", { "data-stage": name, "--share": seconds / total });
   const entry = ([name, seconds]) =>
     h("li", { "data-stage": name }, name, h("b", {}, duration(seconds)));
   return [

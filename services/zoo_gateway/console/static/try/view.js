@@ -12,19 +12,29 @@ export function tryView(wanted) {
   const picker = h("nav", { class: "picker", "aria-label": "Models" });
   const heading = h("div");
   const bench = h("div");
-  const version = h("select", { onchange: () => update(known) });
-  let known;
+  const version = h("select", { onchange: onVersionChosen });
+  let known, current;
 
-  const showPicker = whenChanged((entries) => fill(picker, entries.map(pickerEntry)));
+  const showPicker = whenChanged((entries) => {
+    fill(picker, entries.map(pickerEntry));
+    // On a narrow screen the list scrolls sideways.
+    picker.scrollLeft = picker.querySelector("[aria-current]").offsetLeft - picker.clientWidth / 4;
+  });
   const showHeading = whenChanged(({ name, text, numbers }) => {
     const chosen = version.value;
     const choice = (number) => h("option", { value: number, selected: number === chosen }, number);
     fill(version, h("option", { value: "" }, "Live"), numbers.map(choice));
     fill(heading, pageHeading(name, text, numbers.length > 1 && field("Version", version)));
   });
-  const showBench = whenChanged(({ info, number }) => {
-    fill(bench, info.state === "available" ? workbench(info, number) : unavailable(info));
+  const showBench = whenChanged((info) => {
+    current = info.state === "available" ? workbench(info, () => version.value) : null;
+    fill(bench, current?.node ?? unavailable(info));
   });
+
+  function onVersionChosen() {
+    update(known);
+    current?.repeat();
+  }
 
   function update(versions) {
     known = versions;
@@ -34,9 +44,13 @@ export function tryView(wanted) {
     if (lead.state === "available") wanted ??= lead.name;
     const serving = models.get(lead.name).filter((it) => it.state === "available");
     showPicker(leading.map((it) => [it.name, taskOf(it), it.state, it === lead]));
-    showHeading({ name: lead.name, text: subtitle(lead), numbers: serving.map((it) => it.version) });
+    showHeading({
+      name: lead.name,
+      text: subtitle(lead),
+      numbers: serving.map((it) => it.version),
+    });
     const info = serving.find((it) => it.version === version.value) ?? lead;
-    showBench({ info: whatFormsUse(info), number: version.value });
+    showBench(whatFormsUse(info));
   }
 
   return { node: h("div", { class: "try" }, picker, h("div", {}, heading, bench)), update };

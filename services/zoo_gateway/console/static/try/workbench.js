@@ -9,17 +9,18 @@ import { codeCard } from "./code-card.js";
 import { journey } from "./journey.js";
 import { taskOf } from "./tasks.js";
 
-/** With no `version`, the live one answers, or its canary. */
-export function workbench(info, version) {
+/** `chosenVersion()` is empty for the live one, or its canary. `repeat` asks the last question again. */
+export function workbench(info, chosenVersion) {
   const answer = h("div", { class: "answer stack", "aria-live": "polite" });
   const details = h("div", { class: "details" });
   const task = taskOf(info).build(info, ask);
   const result = card("Answer", h("span", { class: "spinner" }), answer);
-  let latest;
+  let latest, asked;
 
   /** With no `question`, goes back to the empty state. */
   async function ask(question) {
     const mine = (latest = Symbol());
+    asked = question;
     result.ariaBusy = "true";
     const [shown, explained] = await outcome(question).catch((error) => [errorNotice(error)]);
     if (mine !== latest) return;
@@ -31,6 +32,7 @@ export function workbench(info, version) {
   async function outcome(question) {
     if (!question) return [emptyState("No answer yet", task.hint)];
     if (question instanceof Error) throw question;
+    const version = chosenVersion();
     const body = `{${version ? `"version": ${version}, ` : ""}${question.input}}`;
     const explanation = await withKey(() => call(info.name, "explain", body));
     const { note } = explanation.response;
@@ -41,5 +43,6 @@ export function workbench(info, version) {
   }
 
   ask();
-  return h("div", { class: "workbench" }, card("Input", null, task.form), result, details);
+  const node = h("div", { class: "workbench" }, card("Input", null, task.form), result, details);
+  return { node, repeat: () => ask(asked) };
 }

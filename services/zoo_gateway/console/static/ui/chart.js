@@ -21,14 +21,24 @@ export function chart({ description, lines, x, y, mark, band }) {
     { viewBox: "0 0 100 100", preserveAspectRatio: "none" },
     band && svg("path", { class: "band", d: `M${across(band[0])} 0V100H${across(band[1])}V0z` }),
     svg("path", { class: "grid", d: ticks.map((tick) => `M0 ${down(tick)}H100`).join("") }),
-    lines.map((line, index) => svg("path", { class: `line series-${index}`, d: trace(line, place) })),
+    lines.map((line, index) =>
+      svg("path", { class: `line series-${index}`, d: trace(line, place) }),
+    ),
     mark && ["halo", "mark"].map((part) => svg("path", { class: part, d: `M${place(mark)}h0` })),
   );
-  const axis = (name, labels) => h("div", { class: name }, labels.map((it) => h("span", {}, it)));
+  const axis = (name, labels) =>
+    h(
+      "div",
+      { class: name },
+      labels.map((it) => h("span", {}, it)),
+    );
   return h(
     "div",
     { class: "chart", role: "img", "aria-label": description },
-    axis("y-axis", ticks.map((tick) => y.format(tick))),
+    axis(
+      "y-axis",
+      ticks.map((tick) => y.format(tick)),
+    ),
     plot,
     axis("x-axis", x.labels),
   );

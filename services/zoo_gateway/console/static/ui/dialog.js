@@ -9,7 +9,11 @@ const TOAST_MS = 8000;
 export function askDialog({ title, content, action, tone = "primary" }) {
   const cancel = button("Cancel", () => dialog.close());
   const footer = h("footer", {}, cancel, h("button", { class: tone }, action));
-  const dialog = open(title, "", form(() => dialog.close("yes"), content, footer));
+  const dialog = open(
+    title,
+    "",
+    form(() => dialog.close("yes"), content, footer),
+  );
   return new Promise((resolve) => {
     dialog.addEventListener("close", () => resolve(dialog.returnValue === "yes"));
   });

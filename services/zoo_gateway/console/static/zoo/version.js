@@ -6,7 +6,13 @@ import { badge, button, facts } from "../ui/fields.js";
 import { engineName, number, sortedEntries, tensorType } from "../ui/format.js";
 import { showReport } from "./report.js";
 
-const TONES = { available: "good", loading: "warn", unloading: "warn", held: "warn", failed: "bad" };
+const TONES = {
+  available: "good",
+  loading: "warn",
+  unloading: "warn",
+  held: "warn",
+  failed: "bad",
+};
 const OPTIMISATIONS = ["compiling", "batching", "caching"];
 
 /** `promote` is false where there is no other version to take the place of. */
@@ -55,13 +61,23 @@ function details({ metrics }, signatures) {
 
 function signature([name, described]) {
   const tensors = (side) =>
-    sortedEntries(described[`${side}s`]).map(([key, spec]) => [side, `${key}: ${tensorType(spec)}`]);
-  const choice = (kind) => [kind, `${described[kind].on ? "on" : "off"}: ${described[kind].reason}`];
+    sortedEntries(described[`${side}s`]).map(([key, spec]) => [
+      side,
+      `${key}: ${tensorType(spec)}`,
+    ]);
+  const choice = (kind) => [
+    kind,
+    `${described[kind].on ? "on" : "off"}: ${described[kind].reason}`,
+  ];
   const lines = [...tensors("input"), ...tensors("output"), ...OPTIMISATIONS.map(choice)];
   return h(
     "section",
     {},
     h("h4", {}, name),
-    h("dl", {}, lines.map(([term, text]) => [h("dt", {}, term), h("dd", {}, text)])),
+    h(
+      "dl",
+      {},
+      lines.map(([term, text]) => [h("dt", {}, term), h("dd", {}, text)]),
+    ),
   );
 }

@@ -13,7 +13,12 @@ import { versionRow } from "./version.js";
 export function zooView() {
   const list = h("div", { class: "stack" });
   const cards = new Map();
-  const showCards = whenChanged((names) => fill(list, names.map((name) => cards.get(name).node)));
+  const showCards = whenChanged((names) =>
+    fill(
+      list,
+      names.map((name) => cards.get(name).node),
+    ),
+  );
 
   function update(versions) {
     const models = byModel(versions);
@@ -24,12 +29,16 @@ export function zooView() {
     showCards([...models.keys()]);
   }
 
-  const heading = pageHeading("Zoo", "Every version, what serves it, and which calls it gets.");
+  const heading = pageHeading("Zoo", "Every version, and which calls it gets.");
   return { node: h("div", {}, heading, list), update };
 }
 
 function modelCard(name) {
-  const [tools, rows, trial] = [h("div", { class: "row" }), h("ul", { class: "versions" }), h("div")];
+  const [tools, rows, trial] = [
+    h("div", { class: "row" }),
+    h("ul", { class: "versions" }),
+    h("div"),
+  ];
   const status = h("div", { class: "status", tabindex: -1 });
   const steer = steering(name, status);
   const node = card(name, tools, status, rows, trial);
@@ -45,7 +54,10 @@ function modelCard(name) {
       return seen;
     });
     if (mine !== latest) return;
-    fill(rows, versions.map((info) => versionRow(info, versions.length > 1 && steer.promote)));
+    fill(
+      rows,
+      versions.map((info) => versionRow(info, versions.length > 1 && steer.promote)),
+    );
     const live = versions.find(isLive);
     const onTrial = versions.find((info) => info.trial);
     const canGoBack = onTrial || versions.some((it) => Number(it.version) < Number(live?.version));

@@ -27,7 +27,12 @@ export function digitForm(info, ask) {
     { class: "stack" },
     pad.node,
     h("div", { class: "samples", role: "group", "aria-label": "Samples" }, characters.map(sample)),
-    h("div", { class: "row spread" }, chooseButton("Choose a file", onFile), button("Clear", clear)),
+    h(
+      "div",
+      { class: "row spread" },
+      chooseButton("Choose a file", onFile),
+      button("Clear", clear),
+    ),
   );
   return { form, hint: "Draw on the pad, or pick a sample below it.", show: showClassification };
 }

@@ -19,7 +19,11 @@ export function rowForm(info, ask) {
   return {
     form: form(
       submit,
-      h("div", { class: "columns" }, columns.map(({ node }) => node)),
+      h(
+        "div",
+        { class: "columns" },
+        columns.map(({ node }) => node),
+      ),
       h("button", { class: "primary" }, "Predict"),
     ),
     hint: "Fill in the row to see its prediction.",

@@ -5,7 +5,7 @@ import { button, field, form } from "../../ui/fields.js";
 import { headline } from "../classification.js";
 
 const EXAMPLES = [
-  ["Alike", "A man is playing a guitar.", "Someone strums an instrument."],
+  ["Alike", "A man is playing a guitar.", "A guy plays the guitar."],
   ["Unrelated", "A man is playing a guitar.", "Interest rates rose again in March."],
   ["Two languages", "The cat sleeps on the sofa.", "Le chat dort sur le canapé."],
 ];
@@ -32,12 +32,20 @@ export function textForm(_, ask) {
       h("button", { class: "primary" }, "Compare"),
     ),
     hint: "Compare two texts to see how close their meanings are.",
-    show: ({ response: { score } }) => [headline(score.toFixed(3), "cosine similarity"), gauge(score)],
+    show: ({ response: { score } }) => [
+      headline(score.toFixed(3), "cosine similarity"),
+      gauge(score),
+    ],
   };
 }
 
 function gauge(score) {
   const marks = ["−1", "0 unrelated", "1 the same"].map((text) => h("span", {}, text));
   const scale = h("div", { class: "scale", "--share": (score + 1) / 2 });
-  return h("div", { class: "gauge", "aria-hidden": "true" }, scale, h("div", { class: "x-axis" }, marks));
+  return h(
+    "div",
+    { class: "gauge", "aria-hidden": "true" },
+    scale,
+    h("div", { class: "x-axis" }, marks),
+  );
 }
