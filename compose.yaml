@@ -187,8 +187,14 @@ services:
     <<: *service
     profiles: [monitoring]
     image: prom/prometheus:v3.5.0
+    entrypoint: [prometheus]
+    command:
+      - --config.file=/etc/prometheus/prometheus.yml
+      - --storage.tsdb.path=/prometheus
+      - --storage.tsdb.retention.size=1GB
+      - --web.listen-address=0.0.0.0:9090
     healthcheck:
-      test: [CMD, wget, --quiet, --spider, "http://127.0.0.1:9090/-/ready"]
+      test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:9090/-/ready"]
       interval: 10s
     volumes:
       - ./deploy/monitoring/prometheus.yaml:/etc/prometheus/prometheus.yml:ro
@@ -211,7 +217,7 @@ services:
       GF_NEWS_NEWS_FEED_ENABLED: "false"
       GF_PLUGINS_PREINSTALL_DISABLED: "true"
     healthcheck:
-      test: [CMD, wget, --quiet, --spider, "http://127.0.0.1:3000/api/health"]
+      test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:3000/api/health"]
       interval: 10s
       start_period: 1m
     ports:

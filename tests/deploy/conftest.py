@@ -8,7 +8,15 @@ from tests.support.images import build
 
 @pytest.fixture(scope="session")
 def tools():
-    for program in ("docker-compose", "helm", "kubectl", "kube-apiserver", "etcd"):
+    for program in (
+        "docker-compose",
+        "helm",
+        "kubectl",
+        "kube-apiserver",
+        "etcd",
+        "prometheus",
+        "wget",
+    ):
         assert shutil.which(program), f"these tests need {program}: run them with `make test-all`"
 
 

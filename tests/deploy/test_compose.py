@@ -7,8 +7,6 @@ import shutil
 import httpx
 import pytest
 import redis
-import yaml
-from prometheus_client.parser import text_string_to_metric_families
 
 from tests.support import photos
 from tests.support.compose import Project, services
@@ -16,7 +14,7 @@ from tests.support.containers import Machine
 from tests.support.images import CHECKOUT
 from tests.support.servers import PATIENCE, eventually
 from zooserve import Client, Image, Row, TextPair
-from zooserve.errors import ZooserveError
+from zooserve.errors import InvalidInput, ZooserveError
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(1500), pytest.mark.usefixtures("tools")]
 
@@ -120,30 +118,23 @@ def test_locust_serves_its_page(project):
     assert "Locust" in page.text
 
 
-def test_the_dashboard_asks_only_for_what_prometheus_scrapes(project):
-    [job] = yaml.safe_load((MONITORING / "prometheus.yaml").read_text())["scrape_configs"]
-    service, port = job["static_configs"][0]["targets"][0].split(":")
-    [volume] = [
-        it["source"]
-        for it in services("monitoring")["prometheus"]["volumes"]
-        if f"{it['target']}/key" == job["authorization"]["credentials_file"]
-    ]
-    with connect(project, service) as client:
-        client.predict("cat-dog", PHOTO)
-    scraped = httpx.get(
-        f"http://{project.up(service).address(int(port))}/metrics",
-        headers={"authorization": f"Bearer {project.key(volume.removesuffix('-key'))}"},
-        trust_env=False,
-    )
-    labels = {
-        sample.name: {*sample.labels, "instance"}
-        for family in text_string_to_metric_families(scraped.raise_for_status().text)
-        for sample in family.samples
-    }
+def test_every_query_of_the_dashboard_draws_what_its_legend_names(project):
     dashboard = json.loads((MONITORING / "dashboards/zooserve.json").read_text())
-    queries = [target["expr"] for panel in dashboard["panels"] for target in panel["targets"]]
-    for query in queries:
-        used = re.findall(r"(\w+)(?:=~|!=)", query)
-        used += ", ".join(re.findall(r"(?:by|on) \((.*?)\)", query)).split(", ")
-        metrics = re.findall(r"\b(?:zooserve|process)_\w+", query)
-        assert metrics and all(set(used) <= labels[it] for it in metrics), query
+    with connect(project, "gateway") as client:
+        client.predict("cat-dog", PHOTO)
+        with pytest.raises(InvalidInput):
+            client.predict("cat-dog", Image(b"no picture"))
+    server = project.up("prometheus")
+
+    def series(query):
+        query = query.replace("$model", ".*").replace("$__rate_interval", "5m")
+        url = f"http://{server.address(9090)}/api/v1/query"
+        reply = httpx.get(url, params={"query": query}, trust_env=False).raise_for_status()
+        return [it["metric"] for it in reply.json()["data"]["result"]]
+
+    eventually(lambda: series("count_over_time(up[5m]) > 1"), "two scrapes, which a rate needs")
+    assert series("min_over_time(up[5m]) == 1"), "a scrape failed"
+    for target in (it for panel in dashboard["panels"] for it in panel["targets"]):
+        named = set(re.findall(r"{{(\w+)}}", target["legendFormat"]))
+        drawn = series(target["expr"])
+        assert any(named <= labels.keys() for labels in drawn), target

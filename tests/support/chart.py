@@ -89,7 +89,7 @@ class Release:
         mounts = spec.get("volumeMounts", [])
         container = Container(
             self._machine,
-            self._image if spec["image"].startswith("zooserve") else host_image(None),
+            self._image if spec["image"].startswith("zooserve") else host_image(),
             [_expand(word, env) for word in spec["command"] + spec.get("args", [])],
             env,
             {it["mountPath"]: claims[it["name"]] for it in mounts if it["name"] in claims},

@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+from pathlib import Path
 
 from tests.support.containers import Container, new_ports
 from tests.support.images import CHECKOUT, host_image
@@ -54,12 +55,15 @@ class Project:
 
     def _image(self, name):
         build = self._services[name].get("build")
-        return self._images[build["target"]] if build else host_image(self._machine.folder)
+        return self._images[build["target"]] if build else host_image()
 
     def _create(self, name, command=()):
         service, image = self._services[name], self._image(name)
         entrypoint = service["entrypoint"] or image.entrypoint
         command = [*entrypoint, *(command or service["command"] or image.command)]
-        mounts = {it["target"]: self._machine.volume(it["source"]) for it in service["volumes"]}
+        mounts = {
+            it["target"]: (Path if it["type"] == "bind" else self._machine.volume)(it["source"])
+            for it in service["volumes"]
+        }
         env = service.get("environment", {})
         return Container(self._machine, image, command, env, mounts, self._machine.hosts[name])

@@ -16,7 +16,7 @@ from tests.support.servers import PATIENCE, eventually, free_port
 
 LOOPBACK = "127.0.0.1"
 
-_ENDPOINT = re.compile(r"(?:([a-z][a-z0-9-]*):)?\b(6379|8089|8500|8501|52365)\b")
+_ENDPOINT = re.compile(r"(?:([a-z][a-z0-9-]*):)?\b(6379|8089|8500|8501|9090|52365)\b")
 
 
 class Machine(ExitStack):
@@ -40,14 +40,17 @@ def new_ports():
 
 class Container:
     def __init__(self, machine, image, command, env, mounts, ports, ip=LOOPBACK):
-        """`mounts` gives the local folder for each path."""
+        """`mounts` gives the local folder, or the file of settings, for each path."""
         self._machine, self._image, self._command = machine, image, command
         self.ports, self.ip = ports, ip
         self._root = Path(tempfile.mkdtemp(dir=machine.folder))
-        for target, folder in mounts.items():
+        for target, source in mounts.items():
             path = self._root / target.lstrip("/")
             path.parent.mkdir(parents=True, exist_ok=True)
-            path.symlink_to(folder)
+            if source.is_dir():
+                path.symlink_to(source)
+            else:
+                path.write_text(self._localise(source.read_text()))
         self._home = self._root / "var/lib/zooserve"
         self._home.mkdir(parents=True, exist_ok=True)
         self._env = outside_settings() | {"HOME": str(self._home)}

@@ -17,7 +17,7 @@ from dockerfile_parse import DockerfileParser
 CHECKOUT = Path(__file__).parents[2]
 
 _INSTALLED = ("/src", "/opt/zooserve", "/usr/local/bin")
-DATA_FOLDERS = ("/var/lib/zooserve", "/zoo", "/bundle", "/keys", "/data")
+DATA_FOLDERS = ("/var/lib/zooserve", "/zoo", "/bundle", "/keys", "/data", "(/etc)?/prometheus")
 # How this machine reaches a package index and the hub, and nothing about its Python packages.
 _REACH = re.compile(r"PIP_.*|HF_.*|SSL_CERT_.*|REQUESTS_CA_BUNDLE|.*_PROXY", re.IGNORECASE)
 
@@ -60,9 +60,9 @@ class Image:
         return reroot(text, _INSTALLED, self.root)
 
 
-def host_image(root):
+def host_image():
     """For a third party's image, whose programs are taken from this machine."""
-    return Image(root, {"PATH": os.environ["PATH"]})
+    return Image(Path("/"), {"PATH": os.environ["PATH"]})
 
 
 def build(target, root):
