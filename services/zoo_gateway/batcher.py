@@ -27,6 +27,7 @@ _WORTH_A_HOP_SECONDS = 0.003
 _LONGEST_BATCH_SECONDS = 0.04
 _LARGEST_BATCH_BYTES = 16 << 20
 _SWEEP_SECONDS = 0.05
+_HELD_UP_SECONDS = 0.1
 
 logger = logging.getLogger(__name__)
 
@@ -45,7 +46,7 @@ class Batcher:
         self._queue: deque[Item] = deque()
         self._queued_bytes = 0
         self._in_flight: set[asyncio.Task[None]] = set()
-        self._dispatch_due = self._sweep_due = False
+        self._dispatch_due = self._sweep_due = self._second_look_due = False
         self._bursts = Bursts()
 
     def submit(self, call: Call, form: Form) -> Awaitable[Tensors]:
@@ -108,7 +109,7 @@ class Batcher:
         while self._queue and len(self._in_flight) < self._courier.worker.lanes:
             waiting = self._cost(self._queued_bytes)
             if waiting < _WORTH_A_HOP_SECONDS:
-                if self._in_flight:
+                if self._in_flight and not self._is_held_up():
                     return
                 if self._bursts.more_is_coming(len(self._queue)):
                     self._dispatch_soon()
@@ -117,6 +118,20 @@ class Batcher:
             if items := self._take(min(share, _LONGEST_BATCH_SECONDS)):
                 self._bursts.note_departure(len(items))
                 self._in_flight.add(self._loop.create_task(self._fly(items)))
+
+    def _is_held_up(self) -> bool:
+        """Whether the batch in flight is so late that it may have hung. If not, look again soon."""
+        if perf_counter() - self._queue[0].queued_at > _HELD_UP_SECONDS:
+            return True
+        if not self._second_look_due:
+            self._second_look_due = True
+            self._loop.call_later(_HELD_UP_SECONDS, self._look_again)
+        return False
+
+    def _look_again(self) -> None:
+        self._second_look_due = False
+        if not self._dispatch_due:
+            self._dispatch()
 
     def _take(self, seconds: float) -> list[Item]:
         room = min(seconds / self._cost(1), _LARGEST_BATCH_BYTES)

@@ -12,6 +12,7 @@ from zoo_gateway.courier import Courier
 from zoo_gateway.endpoint import Endpoint
 from zoo_gateway.loaded import LoadedVersion
 from zoo_gateway.metrics import Metrics
+from zoo_gateway.quarantine import Quarantine
 from zoo_gateway.raw_endpoint import RawEndpoint
 from zoo_gateway.settings import ModelSettings
 from zoo_gateway.warmup import warm_up
@@ -101,9 +102,11 @@ class Loader:
         pipeline: Pipeline | None,
         resources: AsyncExitStack,
     ) -> dict[str, Endpoint]:
+        quarantine = Quarantine()
         batchers = {
             name: Batcher(
-                Courier(worker, not served.traits.not_cached), self._settings.max_batch_rows
+                Courier(worker, not served.traits.not_cached, quarantine),
+                self._settings.max_batch_rows,
             )
             for name, served in servable.manifest.signatures.items()
         }

@@ -48,6 +48,8 @@ async def serve_rest(gateway: Gateway, settings: RestSettings) -> AsyncIterator[
         interface="asgi3",
         http=BoundedParser,
         ssl_context_factory=(lambda *_: tls) if (tls := settings.tls) else None,
+        # A pipelined request must not inherit the key of the one before it.
+        reset_contextvars=True,
         ws="none",
         lifespan="off",
         log_config=None,

@@ -23,7 +23,7 @@ class Doubler:
         self.gate = asyncio.Event()
         self.gate.set()
 
-    async def run(self, calls, expected_seconds):
+    async def run(self, calls, expected_seconds, wanted):
         tensors = [call.inputs["x"] for call in calls]
         self.hops.append([len(x) for x in tensors])
         await self.gate.wait()
@@ -48,7 +48,8 @@ def submit(batcher, x, joinable=True):
     return batcher.submit(call, form_of(call, joinable))
 
 
-async def test_what_queues_during_a_hop_leaves_in_the_next():
+async def test_what_queues_during_a_hop_leaves_in_the_next(monkeypatch):
+    monkeypatch.setattr("zoo_gateway.batcher._HELD_UP_SECONDS", 600)
     batcher = await warmed(worker := Doubler())
     worker.gate.clear()
     asking = [asyncio.create_task(ask(batcher, [0]))]
@@ -60,6 +61,17 @@ async def test_what_queues_during_a_hop_leaves_in_the_next():
     worker.gate.set()
     assert await asyncio.gather(*asking) == [[0], [2], [4], [6], [8], [10]]
     assert worker.hops == [[1], [5]]
+
+
+async def test_cheap_calls_do_not_wait_for_ever_behind_a_batch_that_hangs():
+    batcher = await warmed(worker := Doubler())
+    hung, worker.gate = worker.gate, asyncio.Event()
+    stuck = asyncio.create_task(ask(batcher, [1]))
+    await asyncio.sleep(0.01)
+    hung, worker.gate = worker.gate, hung
+    assert await ask(batcher, [2]) == [4]
+    hung.set()
+    assert await stuck == [2]
 
 
 async def test_costly_calls_use_every_lane():

@@ -89,8 +89,10 @@ async def failure(call):
 
 
 async def test_calls_side_by_side_each_get_their_own_answer(service):
-    requests = [b"", *(b"nap!!%c%d" % (number % 50, number) for number in range(500))]
-    assert await asyncio.gather(*map(service.one, requests)) == requests
+    """In all, more than a connection may have at once, so those that are over must not count."""
+    for start in range(0, 500, 25):
+        requests = [b"", *(b"nap!!%c%d" % (at % 50, at) for at in range(start, start + 25))]
+        assert await asyncio.gather(*map(service.one, requests)) == requests
 
 
 async def test_errors_carry_their_status_trailers_and_a_short_text(service):

@@ -43,7 +43,9 @@ class Cache:
 
     def redis_beats(self, seconds: float) -> bool:
         """Whether a lookup in Redis is cheaper than a computation that takes this long."""
-        return self._redis is not None and (self._always_redis or seconds > _REDIS_WORK_SECONDS)
+        return self._redis is not None and (
+            self._always_redis or seconds > max(_REDIS_WORK_SECONDS, self._redis.round_trip_seconds)
+        )
 
     def recall(self, key: bytes) -> Tensors | None:
         stored = self._memory.get(key)
