@@ -10,6 +10,7 @@ import socket
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Mapping
 from contextlib import suppress
 from multiprocessing.connection import Connection
@@ -22,6 +23,10 @@ _EXIT_SECONDS = 30
 
 class ChildDied(Unavailable):
     """The process ended before it answered."""
+
+
+class ChildHung(ChildDied):
+    """The process did not answer in time, and was killed."""
 
 
 class Child:
@@ -52,16 +57,25 @@ class Child:
         for end in theirs:
             end.close()
         connections = [Connection(end.detach()) for end in ours]
-        connections[0].send((target, args))
+        with suppress(OSError):  # if it has died already, the first call says so
+            connections[0].send((target, args))
         self._lanes: queue.SimpleQueue[Connection] = queue.SimpleQueue()
         for connection in connections:
             self._lanes.put(connection)
 
-    def call(self, method: str, *args: Any) -> Any:
+    @property
+    def alive(self) -> bool:
+        return self._process.poll() is None
+
+    def call(self, method: str, *args: Any, timeout: float | None = None) -> Any:
         """Raises what the method or the constructor raised, or `ChildDied`."""
         lane = self._lanes.get()
         try:
             lane.send((method, args))
+            if timeout and not lane.poll(timeout):
+                self._process.kill()
+                self._process.wait()
+                raise ChildHung(f"the worker process did not answer within {timeout:g} s")
             result = lane.recv()
         except (EOFError, OSError) as error:
             code = self._process.wait()
@@ -117,11 +131,21 @@ def _answer(hosted: Any, lane: Connection) -> None:
             lane.send(hosted if failed else _attempt(getattr(hosted, method), *args))
 
 
+def _follow_parent(released: threading.Event) -> None:
+    """Ends the process even if its object never finishes constructing or closing."""
+    os.read(sys.stdin.fileno(), 1)
+    released.set()
+    time.sleep(_EXIT_SECONDS)
+    os._exit(1)
+
+
 def _host(lanes: list[Connection]) -> None:
+    released = threading.Event()
+    threading.Thread(target=_follow_parent, args=(released,), daemon=True).start()
     hosted = _attempt(_construct, *lanes[0].recv())
     for lane in lanes:
         threading.Thread(target=_answer, args=(hosted, lane), daemon=True).start()
-    sys.stdin.read()
+    released.wait()
     _attempt(getattr(hosted, "close", tuple))
     os._exit(0)  # without waiting for calls whose caller is gone
 

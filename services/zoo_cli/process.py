@@ -9,6 +9,7 @@ from typing import NoReturn
 
 import uvloop
 
+from zoo_cli.terminal import structure_log
 from zoo_workers.backend import Backend
 from zooserve.errors import ZooserveError
 
@@ -42,6 +43,7 @@ def run_until_signalled(server: Coroutine[None, None, None], failure_code: int =
             _exit(failure_code)
         _exit(0)
 
+    structure_log()
     uvloop.run(supervise())
 
 

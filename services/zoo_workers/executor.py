@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from zoo_runtime.machine import core_count
 from zoo_runtime.runner import Runner
-from zoo_workers.backend import Call, Results
+from zoo_workers.backend import Call, EngineLost, NotRun, Results, Wanted
 from zooserve.errors import ZooserveError
 from zooserve.tensors import Tensors
 
@@ -22,10 +22,13 @@ class Executor:
         self._runner = runner
         self._threads = ThreadPoolExecutor(self.lanes, "engine")
 
-    async def run(self, calls: list[Call], expected_seconds: float) -> Results:
+    async def run(
+        self, calls: list[Call], expected_seconds: float, wanted: Wanted = lambda: True
+    ) -> Results:
         if expected_seconds < _INLINE_SECONDS and (results := self._run_compiled(calls)):
             return results
-        return await asyncio.get_running_loop().run_in_executor(self._threads, self.run_now, calls)
+        loop = asyncio.get_running_loop()
+        return await loop.run_in_executor(self._threads, self._run_if_wanted, calls, wanted)
 
     async def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)
@@ -47,10 +50,21 @@ class Executor:
             outcomes.append(outputs)
         return Results(outcomes, time.perf_counter() - start)
 
+    def _run_if_wanted(self, calls: list[Call], wanted: Wanted) -> Results:
+        if not wanted():
+            raise NotRun("the model's engine was not free in time")
+        return self.run_now(calls)
+
     def run_now(self, calls: list[Call]) -> Results:
         """In the calling thread."""
         start = time.perf_counter()
-        return Results([self._attempt(call) for call in calls], time.perf_counter() - start)
+        outcomes: list[Tensors | ZooserveError] = []
+        for call in calls:
+            outcomes.append(self._attempt(call))
+            if isinstance(outcomes[-1], (EngineLost, NotRun)):
+                outcomes += [NotRun("the model's engine was lost")] * (len(calls) - len(outcomes))
+                break
+        return Results(outcomes, time.perf_counter() - start)
 
     def _attempt(self, call: Call) -> Tensors | ZooserveError:
         try:

@@ -8,8 +8,14 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
 
-# The shell waits for its input to close, which happens even if the gateway is killed.
-_SUPERVISOR = 'folder=$1; shift; "$@" & read -r _; kill -9 $!; wait; rm -rf -- "$folder"'
+# Keeps Redis running until the shell's input closes, which happens even if the gateway is killed.
+_SUPERVISOR = """
+folder=$1; shift
+while :; do "$@"; sleep 1; done &
+read -r _
+rm -rf -- "$folder"
+kill -s KILL -- -$$
+"""
 _SETTINGS = {
     "port": "0",
     "save": "",
@@ -36,6 +42,7 @@ async def private_redis() -> AsyncIterator[str | None]:
     with subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True):  # noqa: ASYNC220
         for _ in range(round(_START_SECONDS / _POLL_SECONDS)):
             if socket.exists():
-                break
+                yield f"unix://{socket}"
+                return
             await asyncio.sleep(_POLL_SECONDS)
-        yield f"unix://{socket}" if socket.exists() else None
+    yield None

@@ -3,6 +3,7 @@
 import asyncio
 import hashlib
 import logging
+import time
 from contextlib import suppress
 from urllib.parse import urlsplit
 
@@ -14,9 +15,12 @@ from redis.exceptions import RedisError
 from zooserve.errors import InvalidInput
 
 _PREFIX = b"zooserve:"
+_PROBE_KEY = b"probe"
 _SEAL_BYTES = 16
-# The longest that a call waits for Redis. While a read is overdue, no other call waits at all.
-PATIENCE_SECONDS = 0.015
+# How much longer than usual a call waits for Redis. While a read is overdue, no call waits at all.
+PATIENCE_SECONDS = 0.003
+# The loop turns that it takes to notice an answer. They are slow only if the loop is to blame.
+_TURNS_TO_READ = 8
 _TIMEOUT_SECONDS = 1.0
 _PROBE_SECONDS = 0.5
 _WRITE_DELAY_SECONDS = 0.01
@@ -43,6 +47,10 @@ class RedisTier:
         parts = urlsplit(url)
         self.location = parts.netloc.rpartition("@")[2] or parts.path  # never the password
         self.responsive = False
+        # The quickest since it last connected, which a busy event loop cannot inflate.
+        self.round_trip_seconds = 0.0
+        self._overdue: asyncio.Handle | None = None
+        self._away = False
         self._ttl_ms = max(1, round(ttl_seconds * 1000))
         self._patience = patience
         self._lookups: _Lookups = {}
@@ -53,13 +61,15 @@ class RedisTier:
 
     async def start(self) -> None:
         """Returns after one attempt to connect, and keeps trying in the background."""
-        await self._probe()
-        self._tasks = [asyncio.create_task(self._read()), asyncio.create_task(self._write())]
+        with suppress(RedisError, OSError):
+            await self._client.ping()  # connects, which is no part of a round trip
+            await self._fetch([_PROBE_KEY])
+        self._tasks = [asyncio.create_task(it()) for it in (self._read, self._write, self._probe)]
 
     async def close(self) -> None:
-        for task in self._tasks:
-            task.cancel()
-        await asyncio.gather(*self._tasks, return_exceptions=True)
+        # Until they end: the client's `wait_for` swallows a cancellation that meets a result.
+        while running := [task for task in self._tasks if task.cancel()]:
+            await asyncio.wait(running, timeout=_WRITE_DELAY_SECONDS)
         await self._flush()
         await self._client.aclose()
 
@@ -78,37 +88,51 @@ class RedisTier:
             self._to_write.set()
 
     async def _probe(self) -> None:
-        try:
-            await self._client.ping()
-            self.responsive = True
-        except (RedisError, OSError):
-            self.responsive = False
+        """Finds out that Redis has left, returned or changed speed, even if no call asks it."""
+        while True:
+            await asyncio.sleep(_PROBE_SECONDS)
+            self._to_read.set()
 
     async def _read(self) -> None:
         loop = asyncio.get_running_loop()
         while True:
-            while not self.responsive:
-                await asyncio.sleep(_PROBE_SECONDS)
-                await self._probe()
             await self._to_read.wait()
             self._to_read.clear()
             lookups, self._lookups = self._lookups, {}
-            if not lookups:
-                continue
-            overdue = loop.call_later(self._patience, self._give_up, lookups)
+            wait = self.round_trip_seconds + self._patience
+            self._overdue = loop.call_later(wait, self._linger, lookups, _TURNS_TO_READ)
             try:
-                values = await self._client.mget([_PREFIX + key for key in lookups])
-            except (RedisError, OSError) as error:
-                kind = type(error).__name__
-                logger.warning("Redis at %s is away (%s); carrying on", self.location, kind)
-                self._give_up(lookups)
-            else:
-                self.responsive = True
-                for (key, lookup), value in zip(lookups.items(), values, strict=True):
+                values = await self._fetch(list(lookups) or [_PROBE_KEY])
+                for (key, lookup), value in zip(lookups.items(), values, strict=False):
                     if not lookup.done():
                         lookup.set_result(_unseal(key, value))
+            except (RedisError, OSError, ValueError) as error:
+                if not self._away:
+                    kind = type(error).__name__
+                    logger.warning("Redis at %s is away (%s); carrying on", self.location, kind)
+                self._away = True
+                self._give_up(lookups)
             finally:
-                overdue.cancel()
+                self._overdue.cancel()
+
+    async def _fetch(self, keys: list[bytes]) -> list[object]:
+        start = time.perf_counter()
+        values = await self._client.mget([_PREFIX + key for key in keys])
+        if not isinstance(values, list) or len(values) != len(keys):
+            raise ValueError("not an answer to MGET")
+        seconds = time.perf_counter() - start
+        if self._away or not 0 < self.round_trip_seconds < seconds:
+            self.round_trip_seconds = seconds
+        if self._away:
+            logger.info("Redis at %s is back", self.location)
+        self.responsive, self._away = True, False
+        return list(values)
+
+    def _linger(self, lookups: _Lookups, turns: int) -> None:
+        if turns:
+            self._overdue = asyncio.get_running_loop().call_soon(self._linger, lookups, turns - 1)
+        else:
+            self._give_up(lookups)
 
     def _give_up(self, lookups: _Lookups) -> None:
         self.responsive = False

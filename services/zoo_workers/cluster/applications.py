@@ -53,6 +53,8 @@ class ServeApplications:
             ray_actor_options=actor_options,
             # For the first replica only: Ray Serve keeps trying to start later ones.
             max_constructor_retry_count=1,
+            # Ray Serve learns of a dead replica only from this check, by default after 10 s.
+            health_check_period_s=1,
             graceful_shutdown_wait_loop_s=0.1,
             logging_config=_QUIET,
             **_replica_options(sizing),

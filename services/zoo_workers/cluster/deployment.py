@@ -4,21 +4,17 @@ import asyncio
 import re
 import time
 from collections.abc import Awaitable, Callable
-from typing import Any
 
-from grpc import RpcError
-from ray.serve.handle import DeploymentHandle
-
-from zoo_workers.backend import Call, Results
-from zoo_workers.cluster.applications import DEPLOYMENT, RAY_FAULTS, ServeApplications
+from zoo_workers.backend import Call, Results, Wanted
+from zoo_workers.cluster.applications import ServeApplications
 from zoo_workers.cluster.blueprint import Blueprint
 from zoo_workers.cluster.direct import DirectLines, socket_path
 from zoo_workers.cluster.registry import Status
+from zoo_workers.cluster.routed import LOST, RoutedLine
 from zooserve.errors import FailedPrecondition, ResourceExhausted, Unavailable
 
 _LOOK_SECONDS = 2
 _PLACING_SECONDS = 60
-_LOST = (*RAY_FAULTS, RpcError)
 # Ray Serve hands on what a constructor raised only as the text of a traceback.
 _OUR_ERROR = re.compile(r".*^zooserve\.errors\.\w+: (.+)", re.DOTALL | re.MULTILINE)
 
@@ -27,85 +23,75 @@ class Deployment:
     """`release` tells the registry that this gateway has done with it."""
 
     def __init__(
-        self, blueprint: Blueprint, release: Callable[["Deployment"], Awaitable[None]]
+        self,
+        blueprint: Blueprint,
+        engine_timeout: float,
+        release: Callable[["Deployment"], Awaitable[None]],
     ) -> None:
         self.blueprint = blueprint
         self.lanes = 1
+        self._engine_timeout = engine_timeout
         self._release = release
-        # Only a pure version may have other replicas, so its calls are safe to repeat on one.
-        self._tries = 1 if blueprint.sizing.most == 1 else 2
         self._lanes_per_replica = 1
         self._status = Status("")
-        self._handle: Any = None
+        self._routed: RoutedLine | None = None
         self._direct: DirectLines | None = None
-        self._unanswered: set[Any] = set()
+        self._refusal: str | None = None
 
     async def follow(self, status: Status) -> None:
         """Keep up with the replicas, and with the application if it had to be made again."""
         previous, self._status = self._status, status
         self._count_lanes()
         if status.name != previous.name:
-            stale = self._handle
-            self._handle = DeploymentHandle(DEPLOYMENT, status.name).options(
-                method_name="run", request_serialization="pickle", response_serialization="pickle"
-            )
-            await self._abandon(stale)
+            stale, self._routed = self._routed, RoutedLine(status.name, self._engine_timeout)
+            if stale:
+                await stale.close()
 
     async def wait_until_loaded(self) -> None:
         """Raises a `ZooserveError` that says why no replica starts."""
+        assert self._routed
         # Ray Serve would poll for readiness once a second; a first call returns as soon as it can.
-        answer = asyncio.create_task(self._send(self._handle.options(method_name="lanes")))
+        answer = asyncio.create_task(self._routed.count_lanes())
         deadline = time.monotonic() + _PLACING_SECONDS
         try:
             while not (await asyncio.wait([answer], timeout=_LOOK_SECONDS))[0]:
                 await self._raise_if_hopeless(overdue=time.monotonic() > deadline)
-            if isinstance(error := answer.exception(), _LOST):
+            if isinstance(error := answer.exception(), LOST):
                 await self._raise_if_hopeless(overdue=False)
                 raise error
             threads = answer.result()
-        except _LOST as error:
-            raise _lost(error) from error
+        except LOST as error:
+            raise Unavailable(f"its replica was lost ({type(error).__name__})") from error
         finally:
             answer.cancel()
         if self.blueprint.lone:
-            self._direct = DirectLines(socket_path(self.blueprint.key), threads)
+            path = socket_path(self.blueprint.key)
+            self._direct = DirectLines(path, threads, self._engine_timeout)
         # Through a handle, one more batch is on its way while the threads work.
         self._lanes_per_replica = threads if self._direct else threads + 1
         self._count_lanes()
 
-    async def run(self, calls: list[Call], expected_seconds: float) -> Results:
-        if self._direct and (answered := await self._direct.run(calls)):
-            return answered
-        tries_left = self._tries
-        while True:
-            try:
-                results: Results = await self._send(self._handle, calls, expected_seconds)
-                return results
-            except _LOST as error:
-                tries_left -= 1
-                if not tries_left:
-                    raise _lost(error) from error
+    async def run(self, calls: list[Call], expected_seconds: float, wanted: Wanted) -> Results:
+        if self._refusal:
+            raise Unavailable(self._refusal)
+        if self._direct:
+            return await self._direct.run(calls, wanted)
+        assert self._routed
+        return await self._routed.run(calls, expected_seconds, wanted)
+
+    def refuse_calls(self, reason: str) -> None:
+        """From now on, and those that wait for a replica too."""
+        self._refusal = self._refusal or reason
+        if self._routed:
+            self._routed.cancel_calls()
 
     async def close(self) -> None:
+        self.refuse_calls("the version has been unloaded")
         if self._direct:
             self._direct.close()
         await self._release(self)
-        await self._abandon(self._handle)
-
-    async def _send(self, handle: Any, *args: object) -> Any:
-        response = handle.remote(*args)
-        self._unanswered.add(response)
-        try:
-            return await response
-        finally:
-            self._unanswered.discard(response)
-
-    async def _abandon(self, handle: Any) -> None:
-        """Ray Serve would keep its calls waiting for a replica for ever."""
-        for response in list(self._unanswered):
-            response.cancel()
-        if handle is not None:
-            await handle.shutdown_async()
+        if self._routed:
+            await self._routed.close()
 
     def _count_lanes(self) -> None:
         self.lanes = self._lanes_per_replica * max(self._status.replicas, 1)
@@ -122,10 +108,6 @@ class Deployment:
                 f"no node had room for it within {_PLACING_SECONDS} s: other replicas hold the "
                 "CPUs or GPUs. Reserve less with `zooserve scale`, or add a node"
             )
-
-
-def _lost(error: BaseException) -> Unavailable:
-    return Unavailable(f"the model's replica was lost ({type(error).__name__})")
 
 
 def _cause(failure: str) -> str:

@@ -5,6 +5,7 @@ import logging
 import uuid
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import TypeVar
 
 import ray
@@ -14,6 +15,7 @@ from zoo_store.routing import Scaling
 from zoo_workers.cluster.applications import RAY_FAULTS, ServeApplications, start_serve
 from zoo_workers.cluster.blueprint import draw_up
 from zoo_workers.cluster.deployment import Deployment
+from zoo_workers.cluster.liveness import wait_for_loss
 from zoo_workers.cluster.registry import TICK_SECONDS, Registry
 from zoo_workers.cluster.shared_registry import SharedRegistry
 from zoo_workers.cluster.sizing import Resources
@@ -21,21 +23,27 @@ from zooserve.errors import Unavailable
 
 Answer = TypeVar("Answer")
 
+# Leaving is a courtesy, since a lease runs out by itself.
+_LEAVING_SECONDS = 10
+
 logger = logging.getLogger(__name__)
 
 
 class Deployments:
     """Those that this gateway uses. `owned`: the launcher started the cluster, for it alone."""
 
-    def __init__(self, address: str, owned: bool) -> None:
+    def __init__(self, address: str, owned: bool, engine_timeout: float) -> None:
         try:
             ray.init(address, namespace="zooserve", log_to_driver=False, logging_level="ERROR")
             logging.getLogger("ray.serve").addFilter(lambda it: it.levelno >= logging.ERROR)
+            self._head, self._own_node = ray.get_runtime_context().gcs_address, _own_node()
             start_serve()
             self._registry = Registry(ServeApplications()) if owned else SharedRegistry()
         except (OSError, RuntimeError, ValueError, *RAY_FAULTS) as error:
             raise Unavailable(f"cannot join Ray at {address}: {_first_line(error)}") from error
         self._owned = owned
+        self._engine_timeout = engine_timeout
+        self._loss: str | None = None
         self._gateway = uuid.uuid4().hex
         self._used: set[Deployment] = set()
         # One thread of its own: reports stay in order, and never queue behind a model's loading.
@@ -47,7 +55,7 @@ class Deployments:
         blueprint = draw_up(servable, scaling, await self._ask(_nodes), self._owned)
         if not self._reporting and not blueprint.lone:
             self._reporting = asyncio.create_task(self._keep_reporting())
-        deployment = Deployment(blueprint, self._release)
+        deployment = Deployment(blueprint, self._engine_timeout, self._release)
         self._used.add(deployment)
         try:
             await self._acquire(deployment)
@@ -57,10 +65,20 @@ class Deployments:
             raise
         return deployment
 
+    async def wait_until_lost(self) -> Unavailable:
+        cause = await wait_for_loss(self._head, self._own_node, self._owned)
+        self._loss = f"Ray is gone: {cause}"
+        if self._reporting:
+            self._reporting.cancel()
+        for deployment in self._used:
+            deployment.refuse_calls(self._loss)
+        return Unavailable(self._loss)
+
     async def close(self) -> None:
         if self._reporting:
             self._reporting.cancel()
-        await self._ask(ray.shutdown)
+        with suppress(Unavailable, TimeoutError):
+            await asyncio.wait_for(self._ask(ray.shutdown), _LEAVING_SECONDS)
 
     async def _acquire(self, deployment: Deployment) -> None:
         status = await self._ask(self._registry.acquire, self._gateway, deployment.blueprint)
@@ -69,7 +87,9 @@ class Deployments:
 
     async def _release(self, deployment: Deployment) -> None:
         self._used.discard(deployment)
-        await self._report()
+        if not self._loss:
+            # If the report is late, it still goes out.
+            await asyncio.wait([asyncio.create_task(self._report())], timeout=_LEAVING_SECONDS)
 
     async def _keep_reporting(self) -> None:
         while True:
@@ -97,6 +117,8 @@ class Deployments:
             self._complaint = ""
 
     async def _ask(self, question: Callable[..., Answer], *args: object) -> Answer:
+        if self._loss:
+            raise Unavailable(self._loss)
         try:
             return await asyncio.get_running_loop().run_in_executor(self._line, question, *args)
         except RAY_FAULTS as error:
@@ -105,6 +127,13 @@ class Deployments:
 
 def _nodes() -> list[Resources]:
     return [node["Resources"] for node in ray.nodes() if node["Alive"]]
+
+
+def _own_node() -> str:
+    """The address of the node through which this process has joined."""
+    own = ray.get_runtime_context().get_node_id()
+    [node] = (it for it in ray.nodes() if it["NodeID"] == own)
+    return f"{node['NodeManagerAddress']}:{node['NodeManagerPort']}"
 
 
 def _first_line(error: Exception) -> str:

@@ -9,16 +9,19 @@ import asyncio
 import hashlib
 import os
 import pickle
+import signal
 import socket
 import threading
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from types import SimpleNamespace
+from typing import NamedTuple
 
-from zoo_workers.backend import Call, Results
-from zooserve.errors import Unavailable
+from zoo_workers.backend import Call, EngineHung, EngineLost, NotRun, Results, Wanted
 
 _LENGTH_BYTES = 8
+_AWAY = "the model's replica was lost, and no other has started yet"
 
 
 def socket_path(key: str) -> Path:
@@ -28,12 +31,14 @@ def socket_path(key: str) -> Path:
 def answer_directly(path: Path, run: Callable[[list[Call]], Results]) -> None:
     """In the replica: give each connection a thread, for as long as the process lives."""
     path.unlink(missing_ok=True)  # left by the replica that this one replaces
+    path.with_suffix(".pid").write_text(str(os.getpid()))
     listener = socket.create_server(str(path), family=socket.AF_UNIX)
 
     def answer(line: socket.socket) -> None:
-        with line, line.makefile("rb") as incoming, suppress(OSError):
-            while length := int.from_bytes(incoming.read(_LENGTH_BYTES)):
-                line.sendall(_frame(run(pickle.loads(incoming.read(length)))))
+        with line, line.makefile("rb") as incoming, suppress(OSError, EOFError):
+            while True:
+                reply = pickle.dumps(run(pickle.load(incoming)), pickle.HIGHEST_PROTOCOL)
+                line.sendall(len(reply).to_bytes(_LENGTH_BYTES) + reply)
 
     def accept() -> None:
         while True:
@@ -42,42 +47,76 @@ def answer_directly(path: Path, run: Callable[[list[Call]], Results]) -> None:
     threading.Thread(target=accept, daemon=True).start()
 
 
-class DirectLines:
-    """In the gateway: up to `count` connections, each carrying one batch at a time."""
+class _Line(NamedTuple):
+    socket: socket.socket
+    replica_pid: int
 
-    def __init__(self, path: Path, count: int) -> None:
+
+class DirectLines:
+    """In the gateway: up to `count` connections, each carrying one batch at a time.
+
+    A replica that keeps a batch for `timeout` seconds is killed, and Ray Serve then replaces it.
+    """
+
+    def __init__(self, path: Path, count: int, timeout: float) -> None:
         self._path = path
+        self._timeout = timeout
         self._loop = asyncio.get_running_loop()
         self._turns = asyncio.Semaphore(count)
-        self._idle: list[socket.socket] = []
+        self._idle: list[_Line] = []
+        self._hung: set[_Line] = set()
 
-    async def run(self, calls: list[Call]) -> Results | None:
-        """`None` if no replica is listening, in which case nothing was run."""
+    async def run(self, calls: list[Call], wanted: Wanted) -> Results:
         async with self._turns:
-            if (line := self._idle.pop() if self._idle else self._connect()) is None:
-                return None
+            if not wanted():
+                raise NotRun(_AWAY)
+            line = self._idle.pop() if self._idle else self._connect()
+            alarm = self._loop.call_later(self._timeout, self._kill, line)
             try:
-                await self._loop.sock_sendall(line, _frame(calls))
-                length = int.from_bytes(await self._receive(line, _LENGTH_BYTES))
-                results: Results = pickle.loads(await self._receive(line, length))
-            except OSError as error:
+                results = await self._exchange(line, calls)
+            except BaseException:
+                line.socket.close()
                 self.close()
-                line.close()
-                raise Unavailable("the model's replica was lost") from error
+                raise
+            finally:
+                alarm.cancel()
+                self._hung.discard(line)
             self._idle.append(line)
             return results
 
     def close(self) -> None:
         while self._idle:
-            self._idle.pop().close()
+            self._idle.pop().socket.close()
 
-    def _connect(self) -> socket.socket | None:
-        line = socket.socket(socket.AF_UNIX)
-        line.setblocking(False)
-        if line.connect_ex(str(self._path)):
-            line.close()
-            return None
-        return line
+    def _connect(self) -> _Line:
+        connection = socket.socket(socket.AF_UNIX)
+        connection.setblocking(False)
+        try:
+            connection.connect(str(self._path))
+            return _Line(connection, int(self._path.with_suffix(".pid").read_text()))
+        except (OSError, ValueError) as error:
+            connection.close()
+            raise NotRun(_AWAY) from error
+
+    async def _exchange(self, line: _Line, calls: list[Call]) -> Results:
+        try:
+            for part in _pickle_in_parts(calls):
+                await self._loop.sock_sendall(line.socket, part)
+        except OSError as error:
+            raise NotRun(_AWAY) from error
+        try:
+            length = int.from_bytes(await self._receive(line.socket, _LENGTH_BYTES))
+            results: Results = pickle.loads(await self._receive(line.socket, length))
+        except OSError as error:
+            if line in self._hung:
+                raise EngineHung(self._timeout) from error
+            raise EngineLost("the model's replica was lost") from error
+        return results
+
+    def _kill(self, line: _Line) -> None:
+        self._hung.add(line)
+        with suppress(ProcessLookupError):
+            os.kill(line.replica_pid, signal.SIGKILL)
 
     async def _receive(self, line: socket.socket, length: int) -> bytearray:
         content = bytearray(length)
@@ -93,6 +132,8 @@ class DirectLines:
         return content
 
 
-def _frame(message: object) -> bytes:
-    content = pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
-    return len(content).to_bytes(_LENGTH_BYTES) + content
+def _pickle_in_parts(calls: list[Call]) -> list[memoryview]:
+    """`pickle` hands a file each large array as it lies in memory, so no photo is copied."""
+    parts: list[bytes] = []
+    pickle.dump(calls, SimpleNamespace(write=parts.append), pickle.HIGHEST_PROTOCOL)
+    return [pickle.PickleBuffer(part).raw() for part in parts]
