@@ -2,7 +2,13 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import chromium
-from tests.support.console_zoo import MARKUP, add_version, as_plain_tensors, with_markup
+from tests.support.console_zoo import (
+    MARKUP,
+    add_version,
+    as_plain_tensors,
+    with_a_category,
+    with_markup,
+)
 from tests.support.servers import serve
 
 PATIENCE_MS = 60_000
@@ -19,6 +25,7 @@ def server(starter_zoo, tmp_path_factory):
     add_version(zoo, "steered/1")
     add_version(zoo, "steered/2")
     add_version(zoo, "plain/1", edit=as_plain_tensors)
+    add_version(zoo, "levels/1", edit=with_a_category)
     add_version(zoo, "odd-table/1", edit=with_markup)
     add_version(zoo, "odd-digits/1", starter_zoo / "mnist/1", MARKUP, with_markup)
     with serve(zoo, "--edge") as server:

@@ -123,6 +123,14 @@ def test_a_row_is_shown_on_a_curve_from_one_call(visit, server):
         expect(page.get_by_text(answer["note"])).to_be_visible()
 
 
+def test_a_category_is_chosen_from_a_list(visit, server):
+    page = visit(server, "try?model=levels")
+    page.get_by_role("combobox", name="Level").select_option("high")
+    press(page, "Predict")
+    expect(page.get_by_text("predicted Salary")).to_be_visible()
+    expect(page.get_by_role("region", name="Snippet")).to_contain_text('"Level":"high"')
+
+
 def test_a_plain_model_gets_an_editor_in_its_shape(visit, server):
     page = visit(server, "try?model=plain")
     editor = page.get_by_label("Inputs as JSON")

@@ -33,6 +33,12 @@ def as_plain_tensors(manifest):
     manifest.update(task=None, architecture=None, preprocessing=None, interface={}, metrics={})
 
 
+def with_a_category(manifest):
+    column = {"kind": "category", "name": "Level", "values": ["low", "high"], "ordered": True}
+    manifest["preprocessing"]["columns"] = [column | {"fill": None}]
+    manifest["interface"]["columns"] = ["Level"]
+
+
 def with_markup(manifest):
     """In every text of a manifest that the console shows."""
     manifest.update(architecture=MARKUP, metrics={MARKUP: 1})

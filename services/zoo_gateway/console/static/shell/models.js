@@ -27,3 +27,6 @@ export async function refreshModels() {
 export const byModel = (versions) => Map.groupBy(versions, (info) => info.name);
 
 export const isLive = (info) => info.roles.includes("live");
+
+/** An edge server passes such a model's calls on. Its zoo and its reports are the cloud's. */
+export const isRelayed = (info) => info.roles.includes("in the cloud");

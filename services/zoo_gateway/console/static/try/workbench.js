@@ -9,7 +9,7 @@ import { codeCard } from "./code-card.js";
 import { journey } from "./journey.js";
 import { taskOf } from "./tasks.js";
 
-/** `chosenVersion()` is empty for the live one, or its canary. `repeat` asks the last question again. */
+/** `chosenVersion()` is empty for the live one. `repeat` asks the last question again. */
 export function workbench(info, chosenVersion) {
   const answer = h("div", { class: "answer stack", "aria-live": "polite" });
   const details = h("div", { class: "details" });

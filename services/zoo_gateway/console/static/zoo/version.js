@@ -1,6 +1,6 @@
 // One version: its standing, engine and metrics, and the details of its signatures.
 
-import { isLive } from "../shell/models.js";
+import { isLive, isRelayed } from "../shell/models.js";
 import { h } from "../ui/dom.js";
 import { badge, button, facts } from "../ui/fields.js";
 import { engineName, number, sortedEntries, tensorType } from "../ui/format.js";
@@ -36,13 +36,17 @@ export function versionRow(info, promote) {
     h(
       "div",
       { class: "row actions" },
-      info.has_report && button("Report", () => showReport(info)),
-      promote && !isLive(info) && button("Promote", () => promote(info), { class: "primary" }),
+      info.has_report && !isRelayed(info) && button("Report", () => showReport(info)),
+      promote &&
+        canBePromoted(info) &&
+        button("Promote", () => promote(info), { class: "primary" }),
     ),
     info.reason ? h("p", { class: "reason" }, info.reason) : null,
     main && details(info, signatures),
   );
 }
+
+const canBePromoted = (info) => !(isLive(info) || isRelayed(info) || info.state === "failed");
 
 function engine({ engine: name, speedup }) {
   const gain = speedup > 0 && h("small", {}, `${speedup.toFixed(1)}× TensorFlow's speed`);

@@ -1,7 +1,7 @@
 // The zoo: every model, with its versions and any trial that runs.
 
 import { listVersions } from "../shell/api.js";
-import { byModel, isLive } from "../shell/models.js";
+import { byModel, isLive, isRelayed } from "../shell/models.js";
 import { placeOf } from "../shell/places.js";
 import { fill, h, whenChanged } from "../ui/dom.js";
 import { button, card, pageHeading } from "../ui/fields.js";
@@ -63,7 +63,9 @@ function modelCard(name) {
     const canGoBack = onTrial || versions.some((it) => Number(it.version) < Number(live?.version));
     fill(
       tools,
-      canGoBack && button("Roll back", () => steer.rollBack(live, onTrial)),
+      canGoBack &&
+        !versions.some(isRelayed) &&
+        button("Roll back", () => steer.rollBack(live, onTrial)),
       live && h("a", { class: "button", href: placeOf("try", name) }, "Try it"),
     );
   });
