@@ -1,3 +1,3 @@
 """The one place that gives this release's number, for both distributions."""
 
-VERSION = "0.1.0"
+VERSION = "0.2.0"
