@@ -3,6 +3,7 @@
 This keeps TensorFlow's memory, start-up time and crashes out of the gateway.
 """
 
+import errno
 import os
 import pkgutil
 import queue
@@ -16,7 +17,7 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import Any, Self, TextIO
 
-from zooserve.errors import Internal, Unavailable, ZooserveError
+from zooserve.errors import Internal, ResourceExhausted, Unavailable, ZooserveError
 
 _EXIT_SECONDS = 30
 
@@ -115,6 +116,8 @@ def _attempt(function: Any, *args: Any) -> Any:
     except ZooserveError as error:
         return error
     except Exception as error:  # another library's exception may not survive pickling
+        if (full := os.strerror(errno.ENOSPC)) in str(error):  # TensorFlow raises no `OSError`
+            return ResourceExhausted(f"cannot write: {full}")
         return Internal(f"{type(error).__name__}: {error}")
 
 

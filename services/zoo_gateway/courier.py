@@ -4,6 +4,7 @@ import asyncio
 import logging
 import time
 from contextlib import nullcontext
+from typing import Any
 
 from zoo_gateway.joining import Item, join, resolve, share_out
 from zoo_gateway.quarantine import Quarantine, Suspect
@@ -130,7 +131,8 @@ class Courier:
                 if suspect.convicted:
                     resolve(item, suspect.refusal())
                 elif suspect.trial and not suspect.trial.done():
-                    await asyncio.wait([suspect.trial, item.answer], return_when="FIRST_COMPLETED")
+                    either: list[asyncio.Future[Any]] = [suspect.trial, item.answer]
+                    await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
                 else:
                     suspect.trial = asyncio.create_task(self._try(item, suspect, expected_seconds))
                     await suspect.trial
