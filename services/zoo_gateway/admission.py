@@ -1,10 +1,11 @@
 """Bounds the work that waits for one model, so that overload is refused at once."""
 
+import asyncio
 import math
 from collections import deque
 from time import perf_counter
 
-from zoo_gateway.deadlines import seconds_left
+from zoo_gateway.deadlines import is_patient, seconds_left
 from zooserve.errors import Overloaded
 
 # With fewer calls than this in hand, their pace says how fast they come and not how fast they go.
@@ -27,6 +28,23 @@ class Admission:
         self._max_calls = max_calls
         self._max_bytes = max_bytes
         self._pace = _Pace()
+        self._line: deque[tuple[asyncio.Future[None], int]] = deque()
+
+    def must_wait(self, size: int) -> bool:
+        """Patient callers get half of the queue, so that they never shut the others out."""
+        return is_patient.get() and (bool(self._line) or not self._half_has_room(size))
+
+    async def enter_in_turn(self, size: int) -> None:
+        turn = asyncio.get_running_loop().create_future()
+        self._line.append((turn, size))
+        try:
+            await turn
+        except asyncio.CancelledError:
+            if turn.cancelled():
+                self._let_in()
+            else:  # its turn had just come
+                self.leave(size, answered=False)
+            raise
 
     def enter(self, size: int) -> None:
         """Raises `Overloaded`. A call that finds the model idle is taken, whatever its size."""
@@ -48,6 +66,21 @@ class Admission:
             self._pace.answers = 0
         elif answered:
             self._pace.count()
+        if self._line:
+            self._let_in()
+
+    def _let_in(self) -> None:
+        while self._line and (self._line[0][0].done() or self._half_has_room(self._line[0][1])):
+            turn, size = self._line.popleft()
+            if not turn.done():
+                turn.set_result(None)
+                self.calls += 1
+                self.bytes += size
+
+    def _half_has_room(self, size: int) -> bool:
+        return not self.calls or (
+            2 * self.calls < self._max_calls and 2 * (self.bytes + size) <= self._max_bytes
+        )
 
     def _refusal(self, reason: str) -> Overloaded:
         return Overloaded(f"model {self._model!r} is overloaded: {reason}; try again shortly")

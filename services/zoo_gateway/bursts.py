@@ -1,7 +1,7 @@
 """Tells whether calls are arriving back to back, so that a batch is worth holding open.
 
-gRPC hands over waiting calls one per turn of the event loop. Under load, a batch that left at once
-would leave behind calls that are already on this machine, and each would pay for a hop of its own.
+Under load, a batch that left at once would leave behind calls that are already on this machine, in
+sockets or in gRPC's core, and each would pay for a hop of its own.
 """
 
 from time import perf_counter

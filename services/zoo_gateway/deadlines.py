@@ -10,6 +10,8 @@ from contextvars import ContextVar
 current_deadline: ContextVar[Callable[[], float | None]] = ContextVar(
     "deadline", default=lambda: None
 )
+# Whether the caller would rather wait for a place in a full queue than be refused.
+is_patient: ContextVar[bool] = ContextVar("patient", default=False)
 
 
 def seconds_left() -> float | None:

@@ -2,7 +2,8 @@
 
 import asyncio
 import sys
-from collections.abc import Awaitable, Hashable, Sequence
+from collections.abc import Awaitable, Hashable, Iterator, Sequence
+from contextlib import contextmanager
 from time import perf_counter
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ from zoo_gateway.batcher import Batcher
 from zoo_gateway.cache.keys import KeyMaker
 from zoo_gateway.cache.lookups import Lookups
 from zoo_gateway.cache.tiered import MEMORY, MISS, Cache
-from zoo_gateway.joining import Form, content_bytes, form_of
+from zoo_gateway.joining import Form, content_bytes, form_of, string_bytes
 from zoo_gateway.metrics.meters import VersionMeter
 from zoo_gateway.recent import RecentCalls
 from zoo_runtime.servable import Servable
@@ -29,6 +30,8 @@ class Plan(NamedTuple):
 
     outputs: tuple[str, ...]
     form: Form
+    # What it keeps in memory while it waits, besides its strings.
+    held_bytes: int
     has_strings: bool
 
 
@@ -79,10 +82,17 @@ class Endpoint:
         if lookups and key and (outputs := lookups.recall(key, start)) is not None:
             source = MEMORY
         else:
-            size = content_bytes(inputs) if plan.has_strings else plan.form.size
-            self._admission.enter(size)
+            size = plan.held_bytes + (string_bytes(inputs) if plan.has_strings else 0)
+            admission, source = self._admission, ""
             self.calls_in_flight += 1
-            source = ""
+            try:
+                if admission.must_wait(size):
+                    await admission.enter_in_turn(size)
+                else:
+                    admission.enter(size)
+            except BaseException:
+                self.calls_in_flight -= 1
+                raise
             try:
                 if lookups and key:
                     outputs, source = await lookups.fetch(
@@ -96,7 +106,7 @@ class Endpoint:
                 raise
             finally:
                 self.calls_in_flight -= 1
-                self._admission.leave(size, bool(source))
+                admission.leave(size, bool(source))
         if self.pure:
             self.recent.offer(inputs)
         self._meter.answered.add(perf_counter() - start)
@@ -106,10 +116,19 @@ class Endpoint:
         """Run once with other signatures of the version, and return outputs by qualified name."""
         self._check(inputs)
         call = Call(self.name, inputs, alongside=tuple(other.name for other in others))
-        self._admission.enter(size := content_bytes(inputs))
+        with self._in_queue(content_bytes(inputs)):
+            return await self._batcher.submit(call, form_of(call, joinable=False))
+
+    def notes(self, reply: Reply) -> list[str]:
+        return []
+
+    @contextmanager
+    def _in_queue(self, size: int) -> Iterator[None]:
+        """For work other than `predict`, which cannot spare a context manager's microsecond."""
+        self._admission.enter(size)
         self.calls_in_flight += 1
         try:
-            return await self._batcher.submit(call, form_of(call, joinable=False))
+            yield
         except BaseException as fault:
             self._note_failure(fault)
             raise
@@ -117,14 +136,16 @@ class Endpoint:
             self.calls_in_flight -= 1
             self._admission.leave(size, answered=False)
 
-    def notes(self, reply: Reply) -> list[str]:
-        return []
-
     def _plan(self, layout: Hashable, inputs: Tensors, wanted: tuple[str, ...]) -> Plan:
         joinable = self._check(inputs) and self._batchable
         validation.check_outputs(self.signature, wanted)
         form = form_of(Call(self.name, inputs, wanted), joinable)
-        plan = Plan(wanted, form, any(tensor.dtype.hasobject for tensor in inputs.values()))
+        plan = Plan(
+            wanted,
+            form,
+            form.size + self._prepared_bytes(inputs),
+            any(tensor.dtype.hasobject for tensor in inputs.values()),
+        )
         if len(self._plans) >= _REMEMBERED_PLANS:
             self._plans.clear()
         self._plans[layout] = plan
@@ -143,6 +164,9 @@ class Endpoint:
 
     def _compute(self, inputs: Tensors, plan: Plan) -> Awaitable[Tensors]:
         return self._batcher.submit(Call(self.name, inputs, plan.outputs), plan.form)
+
+    def _prepared_bytes(self, inputs: Tensors) -> int:
+        return 0
 
     def _cost(self) -> float:
         return self._batcher.per_call.seconds

@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 import grpc
 
 from zoo_gateway.gateway import Gateway
-from zoo_gateway.ports import DRAIN_SECONDS, claim_port, join_address
+from zoo_gateway.ports import DRAIN_SECONDS, claim_port, join_address, require_vacant
 from zoo_gateway.protocols import health, native, reflection, steering
 from zoo_gateway.protocols.oip import grpc_api as oip
 from zoo_gateway.protocols.oip.core import OpenInference
@@ -86,6 +86,7 @@ def _bind(server: Server, settings: Settings) -> str:
         claim_port(host, settings.grpc.port).close()  # gRPC would not say why it cannot bind
         addresses.append(join_address(host, bind(join_address(host, settings.grpc.port))))
     if settings.grpc.socket_path:
+        require_vacant(settings.grpc.socket_path)
         addresses.append(f"unix:{settings.grpc.socket_path}")
         bind(addresses[-1])
     return " and ".join(addresses)

@@ -36,12 +36,13 @@ def form_of(call: Call, joinable: bool) -> Form:
     return Form(frozenset((call.outputs, *kind)), row_count(call.inputs), size)
 
 
+def string_bytes(tensors: Tensors) -> int:
+    """What no shape tells."""
+    return sum([sum(map(len, it.flat)) for it in tensors.values() if it.dtype.hasobject])
+
+
 def content_bytes(tensors: Tensors) -> int:
-    """The memory that tensors hold, with their strings, which no shape tells."""
-    size = 0
-    for tensor in tensors.values():
-        size += tensor.nbytes + (sum(map(len, tensor.flat)) if tensor.dtype.hasobject else 0)
-    return size
+    return sum(tensor.nbytes for tensor in tensors.values()) + string_bytes(tensors)
 
 
 class Item(msgspec.Struct, eq=False):

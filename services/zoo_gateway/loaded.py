@@ -56,8 +56,10 @@ class LoadedVersion:
                 f"that can be served; its signatures are: {list_names(self.endpoints)}"
             ) from None
 
-    def endpoint_for(self, input_names: Set[str]) -> Answerer:
-        """For protocols without signatures: `raw` if the inputs' names point to it."""
+    def endpoint_for(self, input_names: Set[str], signature: str = "") -> Answerer:
+        """Unless a `signature` is named: `raw`, if the inputs' names point to it."""
+        if signature:
+            return self.endpoint(signature)
         raw, default = self.endpoints.get(RAW_SIGNATURE), self.endpoints.get(DEFAULT_SIGNATURE)
         if raw and not (default and input_names <= default.signature.inputs.keys()):
             return raw if input_names & raw.signature.inputs.keys() else self.endpoint("")

@@ -24,3 +24,10 @@ def claim_port(host: str, port: int) -> socket.socket:
     except OSError as error:
         reason = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such host"
         raise FailedPrecondition(f"cannot listen on {join_address(host, port)}: {reason}") from None
+
+
+def require_vacant(socket_path: str) -> None:
+    """gRPC would take the place of a server that is listening there."""
+    with socket.socket(socket.AF_UNIX) as probe:
+        if not probe.connect_ex(socket_path):
+            raise FailedPrecondition(f"cannot listen on {socket_path}: another server does")

@@ -1,6 +1,7 @@
 """`raw`: the manifest's pipeline around `serving_default`, whose batches it shares."""
 
 import asyncio
+from collections.abc import Callable
 from concurrent.futures import Executor
 from time import perf_counter, thread_time
 
@@ -14,7 +15,7 @@ from zoo_gateway.tracing import PREPROCESS
 from zoo_runtime.pipelines.base import Pipeline, Prepared
 from zoo_runtime.servable import Servable
 from zoo_workers.backend import Call
-from zooserve.tensors import DEFAULT_SIGNATURE, NOTES, RAW_SIGNATURE, Tensors
+from zooserve.tensors import DEFAULT_SIGNATURE, NOTES, RAW_SIGNATURE, Tensors, row_count
 
 
 class RawEndpoint(Endpoint):
@@ -30,6 +31,11 @@ class RawEndpoint(Endpoint):
 
     def notes(self, reply: Reply) -> list[str]:
         return [note.decode() for note in reply.outputs.pop(NOTES, ())]
+
+    async def in_thread(self, size: int, work: Callable[[], bytes]) -> bytes:
+        """Preprocessing that is no part of a prediction, under the same bounds."""
+        with self._in_queue(size):
+            return await asyncio.get_running_loop().run_in_executor(self._threads, work)
 
     def _check(self, inputs: Tensors) -> bool:
         validation.check_raw(self.signature, inputs)
@@ -54,6 +60,9 @@ class RawEndpoint(Endpoint):
         prepared = self._pipeline.prepare(inputs)
         self._preparing.learn(thread_time() - start)
         return prepared
+
+    def _prepared_bytes(self, inputs: Tensors) -> int:
+        return row_count(inputs) * self._pipeline.row_bytes
 
     def _cost(self) -> float:
         return self._preparing.seconds + super()._cost()

@@ -58,6 +58,9 @@ class TrialRun:
             return await _timed(live, inputs, wanted, self.evidence.live_seconds)
         try:
             reply = await _timed(candidate, inputs, wanted, self.evidence.candidate_seconds)
+        except asyncio.CancelledError:  # a canary that outlasts every deadline never answers
+            self._judge()
+            raise
         except Overloaded:  # the queue is the model's, so this says nothing of the canary
             raise
         except ZooserveError:

@@ -1,3 +1,4 @@
+import asyncio
 import contextvars
 
 import pytest
@@ -5,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from zoo_gateway.admission import Admission
-from zoo_gateway.deadlines import current_deadline
+from zoo_gateway.deadlines import current_deadline, is_patient
 from zooserve.errors import Overloaded
 
 
@@ -76,3 +77,25 @@ def test_the_bounds_hold_and_nothing_leaks(steps):
             with pytest.raises(Overloaded):
                 admission.enter(size)
         assert (admission.calls, admission.bytes) == (len(held), sum(held))
+
+
+async def test_patient_callers_enter_in_turn_and_one_who_leaves_holds_no_place():
+    admission, entered = Admission("m", 2, 100), []
+    admission.enter(1)
+
+    async def wait(name):
+        is_patient.set(True)
+        assert admission.must_wait(1)
+        await admission.enter_in_turn(1)
+        entered.append(name)
+
+    gone, late, first, second = (asyncio.create_task(wait(name)) for name in "abcd")
+    await asyncio.sleep(0)
+    gone.cancel()
+    admission.leave(1, answered=True)
+    late.cancel()  # just as its turn comes
+    await first
+    assert (entered, admission.calls) == (["c"], 1)
+    admission.leave(1, answered=True)
+    await second
+    assert (entered, admission.calls, admission.bytes) == (["c", "d"], 1, 1)

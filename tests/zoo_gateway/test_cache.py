@@ -39,7 +39,10 @@ class Model:
                 raise InvalidInput("negative")
             return {"y": np.full(size, number), "word": strings([b"\xff\0"])}
 
-        outputs, source = await cache.answer(b"%d" % number, compute)
+        key = b"%d" % number
+        outputs, source = cache.recall(key), "memory"
+        if outputs is None:
+            outputs, source = await cache.fetch(key, compute, ask_redis=True)
         assert outputs["y"].tolist() == [number] * size
         assert outputs["word"].tolist() == [b"\xff\0"]
         return source
@@ -113,7 +116,21 @@ async def test_a_caller_that_gives_up_does_not_fail_those_who_waited_with_it():
     leader.cancel()
     await asyncio.sleep(0.001)
     model.gate.set()
-    assert await asyncio.gather(*followers) == ["miss", "shared"]
+    assert await asyncio.gather(*followers) == ["shared", "shared"]
+    assert model.runs == 1
+
+
+async def test_work_that_nobody_waits_for_any_more_is_dropped():
+    cache, model = Cache(MEGABYTE, 60, None), Model()
+    model.gate.clear()
+    callers = [asyncio.create_task(model.ask(cache, 1)) for _ in range(2)]
+    await asyncio.sleep(0.001)
+    for caller in callers:
+        caller.cancel()
+    await asyncio.sleep(0.001)
+    model.gate.set()
+    await asyncio.sleep(0.001)
+    assert await model.ask(cache, 1) == "miss"
 
 
 async def test_another_gateway_reads_expiring_entries_in_one_batch(redis_url, redis):

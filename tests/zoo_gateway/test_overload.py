@@ -134,11 +134,14 @@ def test_the_work_of_a_caller_who_left_is_skipped(server, channel, leave):
     assert runs_so_far(server) == before + len(ahead) + 1
 
 
-def test_a_stream_is_slowed_and_never_refused(server, channel):
+def test_a_stream_is_slowed_not_refused_and_leaves_room_for_others(server, channel):
     requests = (request(id=str(number)) for number in range(300))
     with frozen(server):
         replies = channel.stream_stream(f"{SERVICE}/PredictStream")(requests)
-        wait_for_queue(server, MAX_CALLS)
+        wait_for_queue(server, MAX_CALLS / 2)
+        single = begin(channel)
+        wait_for_queue(server, MAX_CALLS / 2 + 1)
+    assert single.exception() is None
     answers = [pb.PredictResponse.FromString(reply) for reply in replies]
     assert [(it.id, it.WhichOneof("result")) for it in answers] == [
         (str(number), "tensors") for number in range(300)

@@ -25,6 +25,8 @@ class Pipeline(Protocol):
     """
 
     signature: Signature
+    # What `prepare` makes of a row, where that does not follow from the row's own size.
+    row_bytes: int
 
     def is_quick(self, inputs: Tensors) -> bool:
         """Whether `prepare` costs less than handing it to another thread (about 100 µs)."""

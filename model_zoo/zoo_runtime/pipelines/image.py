@@ -34,6 +34,7 @@ class ImagePipeline:
         self._step = step
         self._labels = strings(labels)
         self._shape = (step.height, step.width, step.channels)
+        self.row_bytes = math.prod(self._shape)
         self._input = _sole("input", model_signature.inputs, self._shape)
         self._output = _sole("output", model_signature.outputs, (len(labels),))
         self.signature = Signature(
@@ -50,7 +51,7 @@ class ImagePipeline:
 
     def prepare(self, inputs: Tensors) -> Prepared:
         files = inputs[IMAGE]
-        if len(files) > (limit := MAX_RESIZED_BYTES // math.prod(self._shape)):
+        if len(files) > (limit := MAX_RESIZED_BYTES // self.row_bytes):
             raise ResourceExhausted(
                 f"{len(files):,} images are too many at once: the limit is {limit:,}"
             )

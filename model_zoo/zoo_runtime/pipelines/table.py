@@ -31,6 +31,7 @@ class TablePipeline:
     def __init__(self, step: TableStep) -> None:
         self.encoders = make_encoders(step.columns)
         self.width = self.encoders[-1].stop
+        self.row_bytes = self.width * np.dtype(np.float32).itemsize
         self._offset = step.target_offset
         self.signature = Signature(
             inputs={

@@ -42,6 +42,7 @@ class TextPipeline:
         inputs={name: TensorSpec(STRING, (ANY_SIZE,)) for name in TEXTS},
         outputs={SCORE: TensorSpec("float32", (ANY_SIZE,))},
     )
+    row_bytes = 0
 
     def __init__(self, step: TextStep, extras: Path) -> None:
         self._tokenizer = open_tokenizer(step, lambda name: (extras / name).read_bytes())

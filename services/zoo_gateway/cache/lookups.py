@@ -60,7 +60,7 @@ class Lookups:
             return compute()
 
         ask_redis = self._cache.redis_beats(self._cost())
-        outputs, source = await self._cache.answer(key, stop_looking, ask_redis)
+        outputs, source = await self._cache.fetch(key, stop_looking, ask_redis)
         self._count(source, start, looked_until or perf_counter())
         return outputs, source
 

@@ -2,12 +2,12 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from cachetools import TTLCache
 
 from zoo_runtime.packing import pack, unpack
-from zooserve.errors import ZooserveError
 from zooserve.tensors import Tensors
 
 if TYPE_CHECKING:
@@ -21,8 +21,13 @@ _LARGEST_SHARE = 1 / 16
 # What a lookup and a write cost the gateway and Redis between them, however near Redis is.
 _REDIS_WORK_SECONDS = 0.000_4
 
-# What a leading call leaves its followers: its answer, its error, or nothing if it was cancelled.
-_Outcome = bytes | ZooserveError | None
+
+@dataclass
+class _Flight:
+    """The work for one key. It goes on for as long as anybody waits for it."""
+
+    task: asyncio.Task[tuple[Tensors, bytes, str]]
+    waiting: int = 0
 
 
 class Cache:
@@ -39,7 +44,7 @@ class Cache:
         self._largest_bytes = max_bytes * _LARGEST_SHARE - _ENTRY_OVERHEAD_BYTES
         self._redis = redis
         self._always_redis = always_redis
-        self._followers: dict[bytes, list[asyncio.Future[_Outcome]]] = {}
+        self._flights: dict[bytes, _Flight] = {}
 
     def redis_beats(self, seconds: float) -> bool:
         """Whether a lookup in Redis is cheaper than a computation that takes this long."""
@@ -51,44 +56,33 @@ class Cache:
         stored = self._memory.get(key)
         return None if stored is None else unpack(stored)
 
-    async def answer(
-        self, key: bytes, compute: Callable[[], Awaitable[Tensors]], ask_redis: bool = True
+    async def fetch(
+        self, key: bytes, compute: Callable[[], Awaitable[Tensors]], ask_redis: bool
     ) -> tuple[Tensors, str]:
-        """The outputs, and where they came from. Errors are shared but never stored."""
-        while True:
-            if (outputs := self.recall(key)) is not None:
-                return outputs, MEMORY
-            if key not in self._followers:
-                return await self._lead(key, compute, self._redis if ask_redis else None)
-            waiting: asyncio.Future[_Outcome] = asyncio.get_running_loop().create_future()
-            self._followers[key].append(waiting)
-            if isinstance(outcome := await waiting, ZooserveError):
-                raise outcome
-            if outcome is not None:
-                return unpack(outcome), SHARED
-
-    async def _lead(
-        self, key: bytes, compute: Callable[[], Awaitable[Tensors]], redis: "RedisTier | None"
-    ) -> tuple[Tensors, str]:
-        followers = self._followers[key] = []
-        outcome: _Outcome = None
+        """What memory lacks, and where it came from. Errors are shared but never stored."""
+        if is_first := key not in self._flights:
+            finding = self._find(key, compute, self._redis if ask_redis else None)
+            self._flights[key] = _Flight(asyncio.create_task(finding))
+        flight = self._flights[key]
+        flight.waiting += 1
         try:
-            if redis and (outcome := await redis.get(key)) is not None:
-                self._remember(key, outcome)
-                return unpack(outcome), REDIS
-            outputs = await compute()
-            outcome = pack(outputs)
-            if self._remember(key, outcome) and redis:
-                redis.put(key, outcome)
-            return outputs, MISS
-        except ZooserveError as error:
-            outcome = error
-            raise
+            outputs, packed, source = await asyncio.shield(flight.task)
         finally:
-            del self._followers[key]
-            for follower in followers:
-                if not follower.done():
-                    follower.set_result(outcome)
+            flight.waiting -= 1
+            if not flight.waiting:
+                self._flights.pop(key).task.cancel()
+        return (outputs, source) if is_first else (unpack(packed), SHARED)
+
+    async def _find(
+        self, key: bytes, compute: Callable[[], Awaitable[Tensors]], redis: "RedisTier | None"
+    ) -> tuple[Tensors, bytes, str]:
+        if redis and (packed := await redis.get(key)) is not None:
+            self._remember(key, packed)
+            return unpack(packed), packed, REDIS
+        outputs = await compute()
+        if self._remember(key, packed := pack(outputs)) and redis:
+            redis.put(key, packed)
+        return outputs, packed, MISS
 
     def _remember(self, key: bytes, value: bytes) -> bool:
         if fits := len(value) <= self._largest_bytes:

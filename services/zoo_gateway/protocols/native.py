@@ -4,7 +4,9 @@ import numpy as np
 
 from zoo_gateway.access import Need
 from zoo_gateway.answerer import Reply
+from zoo_gateway.catalog import Catalog
 from zoo_gateway.gateway import Gateway
+from zoo_gateway.loaded import LoadedVersion
 from zoo_gateway.protocols.rpc import Method
 from zoo_gateway.protocols.tasks import endpoint_for_task
 from zooserve.errors import InvalidInput, ZooserveError
@@ -25,14 +27,12 @@ class NativeService:
         }
 
     async def predict(self, request: pb.PredictRequest, _: object) -> pb.PredictResponse:
-        find = self._catalog.find_own if request.own_only else self._catalog.find
-        chosen = request.WhichOneof("choice")
-        loaded = find(request.model, chosen and getattr(request, chosen))
+        loaded = find_version(self._catalog, request)
         task, response = request.WhichOneof("input"), pb.PredictResponse()
         if task == "tensors":
             asked = request.tensors
-            inputs, name = decode_tensors(asked.inputs), asked.signature
-            endpoint = loaded.endpoint(name) if name else loaded.endpoint_for(inputs.keys())
+            inputs = decode_tensors(asked.inputs)
+            endpoint = loaded.endpoint_for(inputs.keys(), asked.signature)
             reply = await endpoint.predict(inputs, asked.outputs[:])
             encode_tensors(reply.outputs, response.tensors.outputs)
         elif task:
@@ -50,6 +50,12 @@ class NativeService:
     async def list_models(self, request: pb.ListModelsRequest, _: object) -> pb.ListModelsResponse:
         describe = self._catalog.describe_own if request.own_only else self._catalog.describe
         return pb.ListModelsResponse(models=describe(request.model))
+
+
+def find_version(catalog: Catalog, request: pb.PredictRequest) -> LoadedVersion:
+    find = catalog.find_own if request.own_only else catalog.find
+    chosen = request.WhichOneof("choice")
+    return find(request.model, chosen and getattr(request, chosen))
 
 
 def _encode_task(task: str, reply: Reply, response: pb.PredictResponse) -> None:

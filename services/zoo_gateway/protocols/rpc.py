@@ -12,13 +12,11 @@ from google.protobuf.message import DecodeError
 from zoo_gateway.access import Access, Need, check_scope
 from zoo_gateway.accounts import Account
 from zoo_gateway.call_log import REQUEST_ID
-from zoo_gateway.deadlines import current_deadline
+from zoo_gateway.deadlines import current_deadline, is_patient
 from zoo_gateway.gateway import Gateway
 from zoo_gateway.transport import Handler, Rpc
 from zooserve.descriptors import Message
-from zooserve.errors import InvalidInput, Overloaded, ZooserveError
-
-_RETRY_SECONDS = 0.02
+from zooserve.errors import InvalidInput, ZooserveError
 
 Handle = Callable[[Message, Rpc], Awaitable[Message]]
 
@@ -68,7 +66,6 @@ class _BoundMethod:
             gateway, name, "GRPC", lambda rpc: rpc.metadata(REQUEST_ID)
         )
         self._method = method
-        self._handle = _when_there_is_room(method.handle) if method.on_error else method.handle
         self._request_class = request_class
 
     def admit(self, access: Access, rpc: Rpc) -> None:
@@ -83,11 +80,13 @@ class _BoundMethod:
     async def answer(self, data: bytes, rpc: Rpc) -> bytes:
         start, method = perf_counter(), self._method
         current_deadline.set(rpc.seconds_left)
+        if method.on_error:  # its stream's window then fills, which slows the sender
+            is_patient.set(True)
         request = model = None
         try:
             request = self._request_class.FromString(data)
             model = method.model(request) if method.model else None
-            response = await self._handle(request, rpc)
+            response = await method.handle(request, rpc)
         except asyncio.CancelledError:
             self._account.abandoned(model, start, rpc)
             raise
@@ -106,17 +105,3 @@ class _BoundMethod:
         if isinstance(fault, DecodeError):
             return InvalidInput(f"the request is not a {self._request_class.DESCRIPTOR.full_name}")
         return fault
-
-
-def _when_there_is_room(handle: Handle) -> Handle:
-    """A stream's request waits out a full queue: its window then fills, and slows its sender."""
-
-    async def patiently(request: Message, rpc: Rpc) -> Message:
-        while True:
-            try:
-                return await handle(request, rpc)
-            except Overloaded:
-                pass
-            await asyncio.sleep(_RETRY_SECONDS)
-
-    return patiently

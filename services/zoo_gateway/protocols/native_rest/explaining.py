@@ -1,13 +1,14 @@
 """A prediction, with where its time went and the picture that the model saw."""
 
-import asyncio
 import io
 import time
 
 from zoo_gateway.catalog import Catalog
 from zoo_gateway.protocols.native import NativeService
+from zoo_gateway.raw_endpoint import RawEndpoint
 from zoo_gateway.tracing import traced
-from zoo_store.steps import DigitStep, PhotoStep, Step
+from zoo_store.steps import DigitStep, PhotoStep
+from zooserve.tensors import RAW_SIGNATURE
 from zooserve.v1 import inference_pb2 as pb
 
 
@@ -19,18 +20,14 @@ async def explain(
         response = await service.predict(request, None)
     seconds = time.perf_counter() - start
     explanation = pb.Explanation(response=response, seconds=seconds, stage_seconds=stages)
-    step = _preprocessing(catalog, response)
-    if request.image and isinstance(step, DigitStep | PhotoStep):
-        explanation.seen_image = await asyncio.to_thread(_seen, request.image, step)
-    return explanation
-
-
-def _preprocessing(catalog: Catalog, response: pb.PredictResponse) -> Step | None:
-    """That of the version which answered. A cloud's versions are not known here."""
+    # A cloud's versions are not known here.
     loaded = catalog.reconciler.available.get(response.model, {}).get(response.version)
-    if loaded is None or response.answered_by == "cloud":
-        return None
-    return loaded.servable.manifest.preprocessing
+    if loaded and request.HasField("image") and response.answered_by != "cloud":
+        raw, step = loaded.own_endpoints[RAW_SIGNATURE], loaded.servable.manifest.preprocessing
+        assert isinstance(raw, RawEndpoint) and isinstance(step, DigitStep | PhotoStep)
+        file = request.image
+        explanation.seen_image = await raw.in_thread(len(file), lambda: _seen(file, step))
+    return explanation
 
 
 def _seen(file: bytes, step: DigitStep | PhotoStep) -> bytes:

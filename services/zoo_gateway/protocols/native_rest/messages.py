@@ -10,6 +10,7 @@ from google.protobuf import json_format
 from google.protobuf.message import Message
 
 from zoo_gateway.catalog import Catalog
+from zoo_gateway.protocols.native import find_version
 from zoo_gateway.protocols.tfserving.json_forms import read_columns
 from zooserve.errors import InvalidInput
 from zooserve.tensors import Array
@@ -46,9 +47,8 @@ def read_prediction(body: dict[str, Any], model: str, catalog: Catalog) -> pb.Pr
         raise InvalidInput("'tensors.inputs' must be an object that holds each input by name")
     request = read_message(body, pb.PredictRequest(), model)
     if values:
-        chosen, name = request.WhichOneof("choice"), request.tensors.signature
-        loaded = catalog.find(model, chosen and getattr(request, chosen))
-        endpoint = loaded.endpoint(name) if name else loaded.endpoint_for(values.keys())
+        loaded = find_version(catalog, request)
+        endpoint = loaded.endpoint_for(values.keys(), request.tensors.signature)
         encode_tensors(read_columns(values, endpoint), request.tensors.inputs)
     return request
 
