@@ -1,6 +1,7 @@
 """A real server whose `tally` model is frozen, so that its queue fills by exactly what is sent."""
 
 import json
+import shutil
 import socket
 from contextlib import contextmanager
 
@@ -9,9 +10,11 @@ import numpy as np
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
+from tests.support import photos
 from tests.support.servers import eventually, serve
 from zooserve import Batch
 from zooserve.errors import Unavailable
+from zooserve.tensors import strings
 from zooserve.v1 import inference_pb2 as pb
 
 MAX_CALLS = 12
@@ -186,3 +189,18 @@ def test_metrics_tell_versions_stages_and_tiers_and_no_clients_text(server):
     assert metric(server, "zooserve_batch_calls_sum", **double) == computed
     assert metric(server, "zooserve_calls_total", model="", status="NOT_FOUND") == 1
     assert "secret" not in server.http.get("/metrics").text + server.output
+
+
+def test_small_images_count_at_the_size_that_they_will_have(starter_zoo, tmp_path):
+    shutil.copytree(starter_zoo / "cat-dog-small", tmp_path / "photos")
+    files = strings([photos.encode(photos.quadrants(8, 8))] * 300)
+    message = pb.PredictRequest(model="photos")
+    Batch({"image": files}).write(message)
+    assert message.ByteSize() < 100_000
+    with (
+        serve(tmp_path, "--edge", "--no-cache", "--max-queued-mb", 20) as server,
+        grpc.insecure_channel(server.wait_until_ready().address) as channel,
+    ):
+        predict = channel.unary_unary(f"{SERVICE}/Predict")
+        calls = [predict.future(message.SerializeToString()) for _ in range(8)]
+        assert {call.code() for call in calls} == {grpc.StatusCode.OK, grpc.StatusCode.UNAVAILABLE}

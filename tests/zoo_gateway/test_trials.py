@@ -19,9 +19,11 @@ def version(number, seconds):
 
 async def test_a_canary_that_outlasts_every_deadline_is_rolled_back():
     reasons = []
-    run = TrialRun(Trial(version=2, percent=50), version(1, 0), version(2, 600), reasons.append)
+    run = TrialRun(
+        Trial(version=2, baseline=1, percent=50), version(1, 0), version(2, 600), reasons.append
+    )
     calls = [asyncio.create_task(run.facade.endpoint("s").predict({})) for _ in range(1000)]
-    await asyncio.sleep(0.5)
+    await asyncio.sleep(1)
     for call in calls:
         call.cancel()
     await asyncio.wait(calls)
