@@ -13,6 +13,7 @@ from typing import Any, Generic, Self, TypedDict, Unpack
 
 import grpc
 
+from zooserve import wire
 from zooserve.connection import Connection, Tls, open_channel
 from zooserve.defaults import DEFAULT_ADDRESS
 from zooserve.errors import Internal, InvalidInput, Unavailable, ZooserveError, error_for_status
@@ -21,7 +22,6 @@ from zooserve.v1 import inference_pb2 as pb
 
 DEFAULT_TIMEOUT = 30.0
 STREAM_TIMEOUT = 3600.0
-_SERVICE = "/zooserve.v1.Inference"
 # What grpc.aio puts in place of the server's status if a stream ends while it is writing.
 _STATUS_LOST = "Internal error from Core"
 
@@ -121,10 +121,10 @@ class _BaseClient:
         credentials = tls.channel_credentials() if tls else credentials
         self._channel = open_channel(self._grpc, address, credentials)
         codecs = (pb.PredictRequest.SerializeToString, pb.PredictResponse.FromString)
-        self._predict = self._channel.unary_unary(f"{_SERVICE}/Predict", *codecs)
-        self._stream = self._channel.stream_stream(f"{_SERVICE}/PredictStream", *codecs)
+        self._predict = self._channel.unary_unary(wire.PREDICT, *codecs)
+        self._stream = self._channel.stream_stream(wire.PREDICT_STREAM, *codecs)
         self._list = self._channel.unary_unary(
-            f"{_SERVICE}/ListModels",
+            wire.LIST_MODELS,
             pb.ListModelsRequest.SerializeToString,
             pb.ListModelsResponse.FromString,
         )
@@ -134,17 +134,8 @@ class _BaseClient:
         return cls(connection.address, timeout=timeout, key=connection.key, tls=connection.tls)
 
     def _steer(self, method: str, request: pb.PromoteRequest | pb.RollBackRequest) -> Any:
-        call = self._channel.unary_unary(
-            f"/zooserve.v1.Steering/{method}", None, pb.SteerResponse.FromString
-        )
+        call = self._channel.unary_unary(method, None, pb.SteerResponse.FromString)
         return call(request.SerializeToString(), **self._each_call)
-
-    @contextmanager
-    def _our_errors(self) -> Iterator[None]:
-        try:
-            yield
-        except grpc.RpcError as error:
-            raise self._connection.explain(error) from None
 
 
 class Client(_BaseClient):
@@ -156,7 +147,7 @@ class Client(_BaseClient):
         self, model: str, item: Input[Result], *, version: int | str | None = None
     ) -> Reply[Result]:
         exchange = _Exchange[Result](model, version)
-        with self._our_errors():
+        with self._connection.explaining():
             return exchange.reply(self._predict(exchange.request(item), **self._each_call))
 
     def stream(
@@ -174,7 +165,7 @@ class Client(_BaseClient):
             with exchange.reading_inputs():
                 yield from map(exchange.request, items)
 
-        with self._our_errors():
+        with self._connection.explaining():
             call = self._stream(requests(), timeout=timeout, metadata=self._connection.metadata)
             yield from map(exchange.outcome, call)
         if exchange.input_failure:
@@ -182,18 +173,18 @@ class Client(_BaseClient):
 
     def models(self, name: str = "") -> list[pb.ModelInfo]:
         """The versions of one model, or of all, newest first."""
-        with self._our_errors():
+        with self._connection.explaining():
             return list(self._list(pb.ListModelsRequest(model=name), **self._each_call).models)
 
     def promote(self, model: str, version: int, **how: Unpack[Promotion]) -> str:
         """Make a version live, or try it beside the live one. Returns what now holds."""
         request = pb.PromoteRequest(model=model, version=version, **how)
-        with self._our_errors():
-            return str(self._steer("Promote", request).outcome)
+        with self._connection.explaining():
+            return str(self._steer(wire.PROMOTE, request).outcome)
 
     def roll_back(self, model: str) -> str:
-        with self._our_errors():
-            return str(self._steer("RollBack", pb.RollBackRequest(model=model)).outcome)
+        with self._connection.explaining():
+            return str(self._steer(wire.ROLL_BACK, pb.RollBackRequest(model=model)).outcome)
 
     def close(self) -> None:
         self._channel.close()
@@ -214,7 +205,7 @@ class AsyncClient(_BaseClient):
         self, model: str, item: Input[Result], *, version: int | str | None = None
     ) -> Reply[Result]:
         exchange = _Exchange[Result](model, version)
-        with self._our_errors():
+        with self._connection.explaining():
             response = await self._predict(exchange.request(item), **self._each_call)
         return exchange.reply(response)
 
@@ -239,7 +230,7 @@ class AsyncClient(_BaseClient):
 
         call = self._stream(requests(), timeout=timeout, metadata=self._connection.metadata)
         try:
-            with self._our_errors():
+            with self._connection.explaining():
                 async for response in call:
                     yield exchange.outcome(response)
         except Internal as error:
@@ -253,18 +244,18 @@ class AsyncClient(_BaseClient):
             raise exchange.input_failure
 
     async def models(self, name: str = "") -> list[pb.ModelInfo]:
-        with self._our_errors():
+        with self._connection.explaining():
             response = await self._list(pb.ListModelsRequest(model=name), **self._each_call)
         return list(response.models)
 
     async def promote(self, model: str, version: int, **how: Unpack[Promotion]) -> str:
         request = pb.PromoteRequest(model=model, version=version, **how)
-        with self._our_errors():
-            return str((await self._steer("Promote", request)).outcome)
+        with self._connection.explaining():
+            return str((await self._steer(wire.PROMOTE, request)).outcome)
 
     async def roll_back(self, model: str) -> str:
-        with self._our_errors():
-            return str((await self._steer("RollBack", pb.RollBackRequest(model=model))).outcome)
+        with self._connection.explaining():
+            return str((await self._steer(wire.ROLL_BACK, pb.RollBackRequest(model=model))).outcome)
 
     async def close(self) -> None:
         await self._channel.close()

@@ -3,7 +3,8 @@
 import os
 import re
 import ssl
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, cast
@@ -103,6 +104,14 @@ class Connection:
     def ssl_context(self) -> ssl.SSLContext | None:
         """For an HTTP client, or `None` if the server speaks plain HTTP."""
         return self.tls.ssl_context() if self.tls else None
+
+    @contextmanager
+    def explaining(self) -> Iterator[None]:
+        """Turns a failed call within into its `ZooserveError`."""
+        try:
+            yield
+        except grpc.RpcError as error:
+            raise self.explain(error) from None
 
     def explain(self, error: grpc.RpcError) -> ZooserveError:
         """What a failed call on one of these channels means."""

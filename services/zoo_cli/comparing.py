@@ -15,10 +15,9 @@ from zoo_load.compare.experiment import compare
 from zoo_load.compare.links import PRESETS, parse_link
 from zoo_load.compare.photos import Photo, spread
 from zoo_load.compare.plot import write_plot
-from zoo_load.compare.proxy import Address
 from zoo_load.compare.results import Comparison
 from zoo_load.compare.servers import LOOPBACK
-from zoo_load.compare.sides import Running, joined, live_classifier, open_sides
+from zoo_load.compare.sides import Running, live_classifier, open_sides
 from zoo_runtime.child import call_in_child
 from zoo_store.folders import open_zoo
 from zoo_store.rollout import live_version
@@ -27,6 +26,7 @@ from zoo_store.zoo import BaseZoo, Zoo
 from zoo_training import starters
 from zoo_training.image_folders import read_test_files
 from zooserve import Client
+from zooserve.addresses import Address, join_address
 from zooserve.errors import FailedPrecondition, NotFound
 
 _say = functools.partial(click.echo, err=True)
@@ -74,7 +74,7 @@ def run_comparison(plan: Plan) -> None:
 def _edge(plan: Plan, zoo: BaseZoo, spare: Zoo) -> tuple[Version | Running, str, Sequence[str]]:
     """The edge side, the name of its model's counterpart, and its labels."""
     if plan.edge_address:
-        with Client(joined(plan.edge_address), key=plan.key) as client:
+        with Client(join_address(plan.edge_address), key=plan.key) as client:
             info = live_classifier(client, plan.model)
         return Running(plan.edge_address, plan.model), plan.cloud_model or "cat-dog", info.labels
     version = _version(plan.model, zoo, spare)

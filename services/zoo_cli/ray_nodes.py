@@ -7,11 +7,11 @@ import shutil
 import socket
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager, closing, suppress
-from urllib.parse import urlsplit
 
 import click
 
 from zoo_workers.cluster.launcher import ClusterNode, NodeSettings
+from zooserve.addresses import split_address
 from zooserve.errors import InvalidInput, Unavailable
 
 _RETRY_SECONDS = 1
@@ -90,7 +90,7 @@ def _own_ip(host: str, port: int) -> str:
 
 async def _ip_towards(address: str) -> str:
     """This machine's address on the way to the head, once the head listens."""
-    host, port = _split(address)
+    host, port = split_address(address, "--address")
     complaint = ""
     while True:
         try:
@@ -103,11 +103,3 @@ async def _ip_towards(address: str) -> str:
         else:
             with closing(connection):
                 return str(connection.get_extra_info("sockname")[0])
-
-
-def _split(address: str) -> tuple[str, int]:
-    with suppress(ValueError):
-        parts = urlsplit(f"//{address}")
-        if parts.hostname and parts.port and parts.netloc == address:
-            return parts.hostname.encode("idna").decode(), parts.port
-    raise InvalidInput(f"--address must be HOST:PORT, not {address!r}")

@@ -12,13 +12,12 @@ from contextlib import suppress
 from typing import Self
 
 from zoo_load.compare.links import DIRECT, Link
+from zooserve.addresses import Address, join_address
 
 _CHUNK_BYTES = 16 << 10
 # Past this many chunks on the wire the sender is not read, as when a TCP window is full.
 _WINDOW_CHUNKS = 256
 _CONNECT_SECONDS = 10
-
-Address = tuple[str, int]
 
 
 class _Wire:
@@ -46,7 +45,7 @@ class Proxy:
         self._up, self._down = _Wire(), _Wire()
         self._sockets: set[socket.socket] = set()
         self._listener = socket.create_server(listen)
-        self.address = "{}:{}".format(*self._listener.getsockname())
+        self.address = join_address(self._listener.getsockname())
         _spawn(self._accept)
 
     @property

@@ -6,10 +6,11 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from zoo_load.compare.proxy import Address, Proxy
+from zoo_load.compare.proxy import Proxy
 from zoo_load.compare.servers import Server, zooserve
 from zoo_store.version import Version
 from zooserve import Client
+from zooserve.addresses import Address, join_address, split_address
 from zooserve.errors import FailedPrecondition, Unavailable
 from zooserve.v1 import inference_pb2 as pb
 
@@ -76,18 +77,18 @@ def open_sides(
         cloud_server = edge_server = None
         if isinstance(cloud, Version):
             cloud_server = start(cloud, *(() if use_ray else ("--edge",)))
-            host, _, port = cloud_server.grpc.rpartition(":")
-            cloud = Running((host, int(port)), cloud.model)
+            cloud = Running(split_address(cloud_server.grpc), cloud.model)
         proxy = stack.enter_context(Proxy(cloud.address, listen))
         try:
             cloud_side = connect(proxy.address, cloud.model, cloud_server)
         except Unavailable:  # its message would name the proxy
-            raise Unavailable(f"no server answers without TLS at {joined(cloud.address)}") from None
+            where = join_address(cloud.address)
+            raise Unavailable(f"no server answers without TLS at {where}") from None
         if isinstance(edge, Version):
             edge_server = start(edge, "--edge", "--cloud", proxy.address)
             edge_side = connect(edge_server.grpc, edge.model, edge_server)
         else:
-            edge_side = connect(joined(edge.address), edge.model, None)
+            edge_side = connect(join_address(edge.address), edge.model, None)
         yield Sides(edge_side, cloud_side, proxy)
 
 
@@ -98,8 +99,3 @@ def live_classifier(client: Client, model: str) -> pb.ModelInfo:
         if info.reason:
             raise FailedPrecondition(f"{model}:{info.version} is {info.state}: {info.reason}")
     raise FailedPrecondition(f"{model} has no live version that classifies images")
-
-
-def joined(address: Address) -> str:
-    host, port = address
-    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"

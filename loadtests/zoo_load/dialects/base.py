@@ -7,9 +7,6 @@ from typing import NamedTuple
 from zoo_load.subjects import Subject
 from zooserve.tensors import Tensors
 
-CACHE_HEADER = "zooserve-cache"
-SITE_HEADER = "zooserve-answered-by"
-
 
 class Request(NamedTuple):
     """`path` is an HTTP path or a gRPC method."""

@@ -1,16 +1,15 @@
 """`zooserve.v1`."""
 
 from zoo_load.dialects.base import Answer, Dialect, Request, Response, Send
+from zooserve import wire
 from zooserve.tensors import Tensors
 from zooserve.v1 import inference_pb2 as pb
 from zooserve.v1.tensors import decode_tensors, encode_tensors
 
-_SERVICE = "/zooserve.v1.Inference"
-
 
 def live_models(send: Send, name: str = "") -> list[pb.ModelInfo]:
     body = pb.ListModelsRequest(model=name).SerializeToString()
-    listed = pb.ListModelsResponse.FromString(send(Request(f"{_SERVICE}/ListModels", body)).body)
+    listed = pb.ListModelsResponse.FromString(send(Request(wire.LIST_MODELS, body)).body)
     return [info for info in listed.models if "live" in info.roles]
 
 
@@ -19,7 +18,7 @@ class Grpc(Dialect):
         message = pb.PredictRequest(model=self.subject.name)
         message.tensors.signature = self.subject.signature_name
         encode_tensors(inputs, message.tensors.inputs)
-        return Request(f"{_SERVICE}/Predict", message.SerializeToString())
+        return Request(wire.PREDICT, message.SerializeToString())
 
     def read(self, response: Response) -> Answer:
         message = pb.PredictResponse.FromString(response.body)

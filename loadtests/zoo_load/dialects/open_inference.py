@@ -6,7 +6,7 @@ from urllib.parse import quote
 import numpy as np
 import orjson
 
-from zoo_load.dialects.base import SITE_HEADER, Answer, Dialect, Request, Response, Send
+from zoo_load.dialects.base import Answer, Dialect, Request, Response, Send
 from zoo_load.subjects import Subject
 from zooserve.descriptors import Message, message_class
 from zooserve.open_inference import datatype_of, decode_raw, dtype_of, encode_raw
@@ -20,6 +20,7 @@ from zooserve.tensors import (
     numpy_dtype,
     strings,
 )
+from zooserve.wire import SITE_HEADER
 
 _SERVICE = "/inference.GRPCInferenceService"
 _JSON_LENGTH = "inference-header-content-length"

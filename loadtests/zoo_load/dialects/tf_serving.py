@@ -8,15 +8,7 @@ from urllib.parse import quote
 import numpy as np
 import orjson
 
-from zoo_load.dialects.base import (
-    CACHE_HEADER,
-    SITE_HEADER,
-    Answer,
-    Dialect,
-    Request,
-    Response,
-    Send,
-)
+from zoo_load.dialects.base import Answer, Dialect, Request, Response, Send
 from zoo_load.subjects import Subject
 from zooserve.errors import InvalidInput
 from zooserve.tensors import (
@@ -30,6 +22,7 @@ from zooserve.tensors import (
 )
 from zooserve.tfserving import messages
 from zooserve.tfserving.tensors import decode_inputs, encode_tensor, spec_of
+from zooserve.wire import CACHE_HEADER, SITE_HEADER
 
 _SERVICE = "/tensorflow.serving.PredictionService"
 

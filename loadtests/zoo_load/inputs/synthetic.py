@@ -1,15 +1,14 @@
 """Samples made from a model's signature."""
 
-import cv2
 import numpy as np
 
+from zoo_load.inputs import pictures
 from zoo_load.inputs.marks import WORDS
 from zoo_load.inputs.samples import Sample
 from zoo_load.subjects import Column, Subject
 from zooserve.tensors import ANY_SIZE, STRING, Array, TensorSpec, numpy_dtype, strings
 
 _SAMPLES = 32
-_PHOTO_SIZE = (500, 375)
 _OPEN_SIZE = 32
 
 
@@ -17,29 +16,15 @@ def make_samples(subject: Subject, random: np.random.Generator) -> list[Sample]:
     def make(name: str, spec: TensorSpec) -> Array:
         match subject.preprocessing:
             case "digit":
-                return strings([_digit(random)])
+                return strings([pictures.digit(random)])
             case "photo":
-                return strings([_photo(random)])
+                return strings([pictures.photo(random)])
             case "table":
                 return _cell(spec, subject.columns[name], random)
         return _tensor(spec, random)
 
     specs = subject.signature.inputs
     return [Sample({name: make(name, specs[name]) for name in specs}, {}) for _ in range(_SAMPLES)]
-
-
-def _digit(random: np.random.Generator) -> bytes:
-    page = np.full((96, 96), 255, np.uint8)
-    corner = (int(random.integers(10, 30)), int(random.integers(65, 85)))
-    cv2.putText(page, str(random.integers(10)), corner, cv2.FONT_HERSHEY_SIMPLEX, 2, (0,), 4)
-    return cv2.imencode(".png", page)[1].tobytes()
-
-
-def _photo(random: np.random.Generator) -> bytes:
-    """Smooth noise, which compresses about as a photo does."""
-    coarse = random.integers(256, size=(24, 32, 3), dtype=np.uint8)
-    picture = cv2.resize(coarse, _PHOTO_SIZE, interpolation=cv2.INTER_CUBIC)
-    return cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, 75])[1].tobytes()
 
 
 def _cell(spec: TensorSpec, column: Column, random: np.random.Generator) -> Array:

@@ -9,8 +9,9 @@ from gevent.event import Event
 from geventhttpclient import HTTPClient
 
 from zoo_load.dialects.base import Request, Response
+from zooserve.addresses import split_address
 from zooserve.connection import Connection
-from zooserve.errors import InvalidInput, Unavailable, ZooserveError
+from zooserve.errors import Unavailable, ZooserveError
 
 TIMEOUT_SECONDS = 30
 _MOST_CONNECTIONS = 10_000
@@ -42,13 +43,11 @@ class GrpcTransport:
 class RestTransport:
     def __init__(self, connection: Connection) -> None:
         self._address = connection.address
-        host, _, port = self._address.rpartition(":")
-        if not host or "/" in host or not port.isdecimal() or int(port) > 65_535:
-            raise InvalidInput(f"the REST address must be HOST:PORT, not {self._address!r}")
+        host, port = split_address(self._address, "the REST address")
         context = connection.ssl_context()
         self._client = HTTPClient(
-            host.strip("[]"),
-            int(port),
+            host,
+            port,
             headers=dict(connection.metadata),
             connection_timeout=TIMEOUT_SECONDS,
             network_timeout=TIMEOUT_SECONDS,

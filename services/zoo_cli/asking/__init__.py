@@ -12,7 +12,7 @@ from zooserve.errors import InvalidInput
 
 
 def ask(target: Target, words: Sequence[str]) -> Answers:
-    are_arrays = all(word.endswith((".npy", ".npz")) for word in words)
+    are_arrays = all(word.lower().endswith((".npy", ".npz")) for word in words)
     match "" if are_arrays else target.info.preprocessing:
         case "digit" | "photo":
             from zoo_cli.asking.images import ask_about_images

@@ -4,16 +4,15 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from typing import TypeVar
 
 import grpc
 
+from zooserve import wire
 from zooserve.connection import Connection
 from zooserve.errors import NotFound, Unavailable
 from zooserve.v1 import inference_pb2 as pb
 
-_SERVICE = "/zooserve.v1.Inference"
 _LISTING_SECONDS = 30
 _STREAM_SECONDS = 3600
 # A quarter of what a server lets wait for one model, which leaves room for its other clients.
@@ -97,9 +96,9 @@ class Target:
                 failures.append(error)
 
         call: grpc.StreamStreamMultiCallable[bytes, bytes]
-        call = self._channel.stream_stream(f"{_SERVICE}/PredictStream")
+        call = self._channel.stream_stream(wire.PREDICT_STREAM)
         responses = []
-        with self._our_errors():
+        with self._connection.explaining():
             for response in call(admitted(), _STREAM_SECONDS, self._connection.metadata):
                 window.leave()
                 responses.append(pb.PredictResponse.FromString(response))
@@ -109,9 +108,9 @@ class Target:
 
     def _describe(self, model: str) -> pb.ModelInfo:
         call: grpc.UnaryUnaryMultiCallable[bytes, bytes]
-        call = self._channel.unary_unary(f"{_SERVICE}/ListModels")
+        call = self._channel.unary_unary(wire.LIST_MODELS)
         request, version = pb.ListModelsRequest(model=model).SerializeToString(), self._version
-        with self._our_errors():
+        with self._connection.explaining():
             listing = call(request, _LISTING_SECONDS, self._connection.metadata)
         listed = pb.ListModelsResponse.FromString(listing).models
         versions = [info for info in listed if version in (None, info.version)]
@@ -121,10 +120,3 @@ class Target:
         states = [f"version {it.version} is {it.state} {it.reason}".strip() for it in versions]
         cause = "; ".join(states) or f"it has no version {version}"
         raise NotFound(f"{model} cannot answer: {cause}")
-
-    @contextmanager
-    def _our_errors(self) -> Iterator[None]:
-        try:
-            yield
-        except grpc.RpcError as error:
-            raise self._connection.explain(error) from None

@@ -1,22 +1,19 @@
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
 
 import click
 
+from zoo_cli.option_types import COUNT
 from zoo_cli.options import json_option, variable_option, zoo_option
+from zooserve.addresses import Address, split_address
+from zooserve.errors import InvalidInput
 
 
-def _address(_: click.Context, __: click.Parameter, text: str | None) -> tuple[str, int] | None:
-    if text is None:
-        return None
+def _address(_: click.Context, __: click.Parameter, text: str | None) -> Address | None:
     try:
-        parts = urlsplit(f"//{text}")
-        if parts.hostname and parts.port:
-            return parts.hostname, parts.port
-    except ValueError:
-        pass
-    raise click.BadParameter(f"{text!r} is not HOST:PORT")
+        return None if text is None else split_address(text)
+    except InvalidInput:
+        raise click.BadParameter(f"{text!r} is not HOST:PORT") from None
 
 
 @click.command("compare")
@@ -35,14 +32,14 @@ def _address(_: click.Context, __: click.Parameter, text: str | None) -> tuple[s
 )
 @click.option(
     "--photos",
-    type=click.IntRange(min=1),
+    type=COUNT,
     default=1000,
     show_default=True,
     help="The most photos to take from --data.",
 )
 @click.option(
     "--timed",
-    type=click.IntRange(min=1),
+    type=COUNT,
     default=30,
     show_default=True,
     help="How many of them to send over each link.",
@@ -76,10 +73,11 @@ def _address(_: click.Context, __: click.Parameter, text: str | None) -> tuple[s
 @variable_option("--api-key", "key", help="A key that those servers know.")
 @json_option
 def command(**options: Any) -> None:
-    """Compare a small classifier on a device, its counterpart in the cloud, and their cascade.
+    """Compare a device, the cloud, and their cascade.
 
     It starts both servers, unless given their addresses, and sends the same photos each way over
-    links of the chosen speeds. MODEL is the small one: by default, cat-dog-small.
+    links of the chosen speeds. MODEL is the device's small classifier, which names its counterpart
+    in the cloud: by default, cat-dog-small.
     """
     if options["edge_address"] and not options["proxy"]:
         raise click.UsageError("--edge-address needs --proxy: the address that it has as --cloud")

@@ -6,6 +6,7 @@ from typing import Any
 import grpc
 
 from zoo_gateway.settings import CloudSettings
+from zooserve import wire
 from zooserve.connection import Connection, Tls
 from zooserve.errors import (
     NotFound,
@@ -22,7 +23,6 @@ from zooserve.v1.tensors import encode_tensors
 MOST_CALLS = 256
 MOST_BYTES = MAX_MESSAGE_BYTES
 
-_SERVICE = "/zooserve.v1.Inference"
 _CHANNEL_OPTIONS = [
     # By default, gRPC may take two minutes to notice that a server is back.
     ("grpc.max_reconnect_backoff_ms", 2_000),
@@ -43,10 +43,10 @@ class Link:
         self._connection = Connection(settings.address, settings.key, tls)
         self._channel = self._connection.aio_channel(_CHANNEL_OPTIONS)
         self._predict: Any = self._channel.unary_unary(
-            f"{_SERVICE}/Predict", None, pb.PredictResponse.FromString
+            wire.PREDICT, None, pb.PredictResponse.FromString
         )
         self._list: Any = self._channel.unary_unary(
-            f"{_SERVICE}/ListModels", None, pb.ListModelsResponse.FromString
+            wire.LIST_MODELS, None, pb.ListModelsResponse.FromString
         )
         self._calls = 0
         self._bytes = 0
