@@ -1,12 +1,10 @@
 """Turns the options of `zooserve loadtest` into a plan."""
 
-import math
-from collections.abc import Callable
-from typing import Any
-
 import click
 from click.core import ParameterSource
 
+from zoo_cli.option_types import COUNT, PORT, POSITIVE
+from zoo_cli.options import option_group
 from zoo_load.plan import (
     CLOSED_LOOP_USERS,
     FIRST_SEARCH_RATE,
@@ -19,29 +17,21 @@ from zoo_load.plan import (
 )
 from zooserve.defaults import GRPC_PORT, HTTP_PORT
 
-
-class _Finite(click.FloatRange):
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        number = super().convert(value, param, ctx)
-        if not math.isfinite(number):
-            self.fail(f"{value} is not a finite number.", param, ctx)
-        return number
-
-
-POSITIVE = _Finite(0, min_open=True)
-SHARE = _Finite(0, 1)
-_COUNT = click.IntRange(min=1)
-
-_PLACEMENT = (
-    click.option("--processes", type=_COUNT, default=1, help="How many generate the load here."),
+placement_options = option_group(
+    click.option("--processes", type=COUNT, default=1, help="How many generate the load here."),
     click.option("--master", is_flag=True, help="Leave the calls to workers that join."),
     click.option("--master-host", default=MASTER.host, help="Where the master listens."),
-    click.option("--master-port", type=click.IntRange(1, 65_535), default=MASTER.port),
-    click.option("--expect-workers", type=_COUNT, default=1, help="How many to wait for."),
+    click.option(
+        "--master-port",
+        type=click.IntRange(1, 65_535),
+        default=MASTER.port,
+        help="The master's port.",
+    ),
+    click.option("--expect-workers", type=COUNT, default=1, help="How many to wait for."),
     click.option("--worker", metavar="HOST", help="Generate load for the master there."),
     click.option("--web", is_flag=True, help="Start and stop runs in Locust's web UI."),
     click.option("--web-host", default=WEB.host, help="Where the web UI listens."),
-    click.option("--web-port", type=click.IntRange(0, 65_535), default=WEB.port),
+    click.option("--web-port", type=PORT, default=WEB.port, help="The web UI's port; 0 takes any."),
 )
 _NEEDS_ONE_OF = {
     "--master-host": {"--master"},
@@ -52,12 +42,6 @@ _NEEDS_ONE_OF = {
 }
 _CLASHES = ({"--web", "--search"}, {"--web", "--seconds"}, {"--master", "--processes"})
 _FOR_WORKERS = ("--worker", "--master-port", "--api-key", "--tls")
-
-
-def placement_options(command: Callable[..., None]) -> Callable[..., None]:
-    for option in reversed(_PLACEMENT):
-        command = option(command)
-    return command
 
 
 def check_combination(context: click.Context) -> None:

@@ -17,11 +17,12 @@ def print_models(models: Sequence[pb.ModelInfo]) -> None:
     rows = [("MODEL", "VERSION", "STATE", "ROLE", "ENGINE", "CACHE", "QUALITY")]
     for info in models:
         engines = ", ".join(sorted({it.engine for it in info.signatures.values()}))
-        tiers = max((it.cache_tiers for it in info.signatures.values()), key=len, default=[])
+        tier_lists = [", ".join(it.cache_tiers) for it in info.signatures.values()]
+        tiers = max(tier_lists, key=len, default="")
         quality = "".join(f"{it.name} {format_number(it.value)}" for it in info.metrics[:1])
         remark = info.reason or (_describe_trial(info.trial) if info.HasField("trial") else quality)
         standing = info.name, str(info.version), info.state, ", ".join(info.roles)
-        rows.append((*standing, engines, ", ".join(tiers), remark))
+        rows.append((*standing, engines, tiers, remark))
     # Only a server with a cache has tiers to show.
     shown = [
         column for column in zip(*rows, strict=True) if column[0] != "CACHE" or any(column[1:])

@@ -47,6 +47,11 @@ def variable_option(flag: str, *names: str, **attributes: Any) -> Decorator:
     return click.option(flag, *names, envvar=variable, show_envvar=True, **attributes)
 
 
+def option_group(*options: Decorator) -> Decorator:
+    """One decorator for them all, which `--help` lists in this order."""
+    return lambda command: functools.reduce(lambda it, add: add(it), reversed(options), command)
+
+
 _api_key_option = variable_option("--api-key", "key", help="A key that the server knows.")
 _admin_key_option = variable_option("--admin-key", "key", help="An admin key of the server.")
 _TLS_OPTIONS = (
@@ -70,10 +75,7 @@ def _connecting(*options: Decorator) -> Decorator:
             tls = Tls(**files) if given.pop("tls") or any(files.values()) else None
             command(*args, connection=Connection(address, key, tls) if address else None, **given)
 
-        decorated: Callable[..., None] = connected
-        for option in reversed((*options, *_TLS_OPTIONS)):
-            decorated = option(decorated)
-        return decorated
+        return option_group(*options, *_TLS_OPTIONS)(connected)
 
     return decorate
 

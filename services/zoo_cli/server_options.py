@@ -1,12 +1,12 @@
 """The options that `serve` and `tf-serving` share. Each is also an environment variable."""
 
 import functools
-from collections.abc import Callable
 from typing import Any
 
 import click
 
-from zoo_cli.options import EXISTING_FILE, variable_option
+from zoo_cli.option_types import COUNT, POSITIVE, FiniteRange
+from zoo_cli.options import EXISTING_FILE, option_group, variable_option
 from zoo_gateway.settings import CacheSettings, GrpcSettings, ModelSettings, RestSettings, Settings
 from zooserve.limits import MAX_MESSAGE_BYTES
 
@@ -15,7 +15,7 @@ _MOST_GRPC_SECONDS = 2**31 // 1000
 
 server_option = functools.partial(variable_option, show_default=True)
 
-_SHARED = (
+shared_options = option_group(
     server_option("--api-key", help="Ask every caller for a key; this one predicts."),
     server_option("--admin-key", help="The key that may promote, roll back and reload."),
     server_option("--keys-file", type=EXISTING_FILE, help="Keys with roles and models, in TOML."),
@@ -33,7 +33,7 @@ _SHARED = (
     server_option(
         "--max-connection-age",
         metavar="SECONDS",
-        type=click.FloatRange(1, _MOST_GRPC_SECONDS),
+        type=FiniteRange(1, _MOST_GRPC_SECONDS),
         help="Have gRPC clients reconnect this often, so that they find new gateways.",
     ),
     server_option("--log-calls", is_flag=True, help="Log a line for every call."),
@@ -45,13 +45,13 @@ _SHARED = (
     server_option("--no-cache", is_flag=True, help="Compute every answer."),
     server_option(
         "--cache-mb",
-        type=click.IntRange(min=1),
+        type=COUNT,
         default=CacheSettings.memory_bytes // _MEBIBYTE,
         help="The size of the cache in memory.",
     ),
     server_option(
         "--cache-seconds",
-        type=click.FloatRange(0, min_open=True),
+        type=POSITIVE,
         default=CacheSettings.ttl_seconds,
         help="How long an answer is kept.",
     ),
@@ -64,37 +64,31 @@ _SHARED = (
     ),
     server_option(
         "--max-queued-calls",
-        type=click.IntRange(min=1),
+        type=COUNT,
         default=ModelSettings.max_queued_calls,
         help="The most calls that wait for one model.",
     ),
     server_option(
         "--max-queued-mb",
-        type=click.IntRange(min=1),
+        type=COUNT,
         default=ModelSettings.max_queued_bytes // _MEBIBYTE,
         help="The most input that waits for one model.",
     ),
     server_option(
         "--engine-timeout",
         metavar="SECONDS",
-        type=click.FloatRange(0, min_open=True),
+        type=POSITIVE,
         default=Settings.engine_timeout_seconds,
         help="Restart an engine that spends longer on one batch.",
     ),
     server_option(
         "--drain-delay",
         metavar="SECONDS",
-        type=click.FloatRange(0),
+        type=FiniteRange(0),
         default=Settings.drain_delay_seconds,
         help="When told to stop, keep taking calls this long while not ready.",
     ),
 )
-
-
-def shared_options(command: Callable[..., None]) -> Callable[..., None]:
-    for option in reversed(_SHARED):
-        command = option(command)
-    return command
 
 
 def shared_settings(options: dict[str, Any], private_redis: bool) -> Settings:

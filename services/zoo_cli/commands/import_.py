@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from zoo_cli.options import zoo_option
+from zoo_cli.options import EXISTING_FILE, zoo_option
 from zoo_cli.terminal import print_table
 
 
@@ -31,12 +31,13 @@ def _labels(text: str) -> tuple[str, ...]:
     help="Add a `raw` signature that takes such image files.  [default with labels: photo]",
 )
 @click.option("--labels", type=_labels, metavar="A,B,...", help="The classes, in output order.")
+@click.option("--labels-file", type=EXISTING_FILE, help="The same, one on each line.")
 @click.option(
-    "--labels-file",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="The same, one on each line.",
+    "--size",
+    type=_size,
+    metavar="HEIGHT[xWIDTH]",
+    help="The model's input, in pixels.  [default: the signature's]",
 )
-@click.option("--size", type=_size, metavar="HEIGHT[xWIDTH]", help="[default: the signature's]")
 @click.option("--crop", is_flag=True, help="Crop photos to the size, in place of stretching them.")
 @click.option(
     "--pixel-range",
@@ -49,7 +50,10 @@ def _labels(text: str) -> tuple[str, ...]:
 def command(
     path: Path, name: str, location: str | None, labels_file: Path | None, **image: Any
 ) -> None:
-    """Publish a SavedModel, the newest in a folder of versions, or a .keras file."""
+    """Publish a model of your own as the next version.
+
+    PATH is a SavedModel, a .keras file, or a folder of versions, of which the newest is taken.
+    """
     from zoo_cli.publishing import say_if_it_waits
     from zoo_runtime.declaring import ImageDeclaration, read_labels
     from zoo_runtime.importing import import_model

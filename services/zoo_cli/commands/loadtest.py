@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any, get_args
 
 import click
 
-from zoo_cli.load_options import POSITIVE, SHARE, check_combination, make_plan, placement_options
+from zoo_cli.load_options import check_combination, make_plan, placement_options
+from zoo_cli.option_types import POSITIVE, SHARE
 from zoo_cli.options import connection_options, json_option
 from zoo_cli.terminal import print_table
 from zoo_load.plan import (
@@ -26,7 +27,9 @@ if TYPE_CHECKING:
 @click.command("loadtest", context_settings={"show_default": True})
 @click.argument("models", metavar="[MODEL[=WEIGHT]]...", nargs=-1)
 @connection_options
-@click.option("--protocol", type=click.Choice(["grpc", "rest"]), default="grpc")
+@click.option(
+    "--protocol", type=click.Choice(["grpc", "rest"]), default="grpc", help="How to call."
+)
 @click.option(
     "--rest-address",
     metavar="HOST:PORT",
@@ -80,10 +83,10 @@ def command(
     web_port: int,
     **planned: Any,
 ) -> None:
-    """Load a running server with Locust, and check its answers and latency.
+    """Load a running server, and check its answers and latency.
 
-    All its models are called at once, unless some are named. With weights, each user calls a mix
-    of them. The exit code is 1 if any misses an objective.
+    Locust users call all its models at once, unless some are named. With weights, each user calls
+    a mix of them. The exit code is 1 if any misses an objective.
 
     \b
     zooserve loadtest

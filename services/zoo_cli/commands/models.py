@@ -30,7 +30,10 @@ def command() -> None:
 @reading_options
 @json_option
 def show(model: str, location: str | None, connection: "Connection | None", as_json: bool) -> None:
-    """List the models, or show one: its signatures, and what is optimised and why."""
+    """List the models, or show one.
+
+    One is shown with its signatures, and with what is optimised and why.
+    """
     from google.protobuf.json_format import MessageToDict
 
     from zoo_cli.model_tables import print_details, print_models

@@ -3,13 +3,12 @@ from pathlib import Path
 
 import click
 
+from zoo_cli.option_types import PORT
 from zoo_runtime.machine import core_count
 from zooserve import defaults
 
-_PORT = click.IntRange(0, 65535)
-
 _health_port_option = click.option(
-    "--health-port", type=_PORT, default=52365, help="For GET /api/healthz; 0 takes any."
+    "--health-port", type=PORT, default=52365, help="For GET /api/healthz; 0 takes any."
 )
 
 
@@ -23,7 +22,7 @@ def command() -> None:
 
 @command.command()
 @click.option("--host", default=defaults.HOST, help="The address at which other nodes reach it.")
-@click.option("--port", type=_PORT, default=6379, help="For other nodes to join; 0 takes any.")
+@click.option("--port", type=PORT, default=6379, help="For other nodes to join; 0 takes any.")
 @_health_port_option
 def head(host: str, port: int, health_port: int) -> None:
     """Start a cluster. Its head runs no replicas."""
@@ -34,7 +33,7 @@ def head(host: str, port: int, health_port: int) -> None:
 
 
 @command.command()
-@click.option("--address", metavar="HOST:PORT", required=True, help="The head's.")
+@click.option("--address", metavar="HOST:PORT", required=True, help="The head's address.")
 @click.option(
     "--cpus",
     type=click.IntRange(min=0),

@@ -2,16 +2,17 @@ from typing import Any
 
 import click
 
+from zoo_cli.option_types import COUNT, FiniteRange
 from zoo_cli.options import zoo_option
 from zooserve.errors import InvalidInput
 
 
 @click.command("scale")
 @click.argument("model")
-@click.option("--min", "min_replicas", type=click.IntRange(min=1), help="The fewest replicas.")
-@click.option("--max", "max_replicas", type=click.IntRange(min=1), help="The most replicas.")
-@click.option("--cpus", type=click.FloatRange(0, 4096), help="Reserved for each replica.")
-@click.option("--gpus", type=click.FloatRange(0, 4096), help="Reserved for each replica.")
+@click.option("--min", "min_replicas", type=COUNT, help="The fewest replicas.")
+@click.option("--max", "max_replicas", type=COUNT, help="The most replicas.")
+@click.option("--cpus", type=FiniteRange(0, 4096), help="Reserved for each replica.")
+@click.option("--gpus", type=FiniteRange(0, 4096), help="Reserved for each replica.")
 @click.option("--reset", is_flag=True, help="Start from the defaults.")
 @zoo_option
 def command(model: str, location: str | None, reset: bool, **choices: Any) -> None:

@@ -4,19 +4,20 @@ from typing import Any
 import click
 
 from zoo_cli.edition import IS_LITE
+from zoo_cli.option_types import PORT, POSITIVE
 from zoo_cli.options import EXISTING_FILE, zoo_option
 from zoo_cli.server_options import server_option, shared_options, shared_settings
 from zoo_gateway.settings import CloudSettings
 from zooserve import defaults
 
-_PORT = click.IntRange(0, 65535)
-
 
 @click.command("serve")
 @zoo_option
 @server_option("--host", default=defaults.HOST, help="The address to listen on.")
-@server_option("--port", type=_PORT, default=defaults.GRPC_PORT, help="For gRPC; 0 takes any.")
-@server_option("--http-port", type=_PORT, default=defaults.HTTP_PORT, help="For REST.")
+@server_option("--port", type=PORT, default=defaults.GRPC_PORT, help="For gRPC; 0 takes any.")
+@server_option(
+    "--http-port", type=PORT, default=defaults.HTTP_PORT, help="For REST and the console."
+)
 @server_option("--edge", is_flag=True, help="Run the models here, without Ray.")
 @server_option(
     "--cloud", metavar="HOST:PORT", help="With --edge: ask this gateway when unsure of an answer."
@@ -30,7 +31,7 @@ _PORT = click.IntRange(0, 65535)
 @server_option(
     "--cloud-timeout",
     metavar="SECONDS",
-    type=click.FloatRange(0, min_open=True),
+    type=POSITIVE,
     default=CloudSettings.timeout_seconds,
     help="Answer locally if the cloud takes longer.",
 )

@@ -26,9 +26,9 @@ FAILURE_CODE = 255  # as tensorflow_model_server exits
 @shared_options
 @click.version_option(VERSION)
 def command(arguments: tuple[str, ...], **options: Any) -> None:
-    """Stand in for tensorflow_model_server, with its flags and files.
+    """Stand in for tensorflow_model_server.
 
-    Models run here unless --ray-address is given.
+    It takes the same flags and files. Models run here unless --ray-address is given.
     """
     from zoo_cli.process import open_backend, run_until_signalled
     from zoo_cli.tf_serving.serving import serve_config

@@ -3,6 +3,7 @@ from typing import Any
 
 import click
 
+from zoo_cli.option_types import COUNT, POSITIVE
 from zoo_cli.options import zoo_option
 from zoo_cli.terminal import format_number, print_table
 from zoo_training.jobs import ARCHITECTURES, CLOUD_PERCENT
@@ -21,8 +22,8 @@ _CHOICES = "; ".join(f"{job}: {', '.join(names)}" for job, names in ARCHITECTURE
 @click.option("--name", help="The model's name in the zoo.  [default: the job's]")
 @zoo_option
 @click.option("--epochs", type=click.IntRange(min=0), help="Passes over the training data.")
-@click.option("--batch-size", type=click.IntRange(min=1), help="Examples per step.")
-@click.option("--learning-rate", type=click.FloatRange(0, min_open=True), help="The peak rate.")
+@click.option("--batch-size", type=COUNT, help="Examples per step.")
+@click.option("--learning-rate", type=POSITIVE, help="The peak rate.")
 @click.option("--optimizer", "--optimiser", help="A Keras optimiser, such as adam or sgd.")
 @click.option("--seed", type=click.IntRange(0, 2**31 - 1), default=0, help="Makes a run repeat.")
 @click.option("--target", metavar="COLUMN", help="salary: the column to predict.")
