@@ -46,7 +46,7 @@ def backend_options(request):
 
 @pytest.fixture(scope="session")
 def starter_zoo(tmp_path_factory, private_user_folders):
-    """All four starters, as `zooserve init` builds them. Do not change it."""
+    """The starters, as `zooserve init` builds them. Do not change it."""
     zoo = tmp_path_factory.mktemp("starters")
     result = zooserve("init", "--zoo", zoo)
     assert result.returncode == 0, result.stdout + result.stderr

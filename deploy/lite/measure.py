@@ -5,16 +5,11 @@ temporary folder, which takes a few minutes and 4 GB.
 """
 
 import io
-import socket
 import statistics
 import subprocess
 import tempfile
-import time
 import venv
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager, suppress
-from http.client import HTTPConnection
 from pathlib import Path
 
 import click
@@ -24,6 +19,7 @@ import psutil
 
 from zoo_cli.options import zoo_option
 from zoo_cli.terminal import print_table
+from zoo_load.compare.servers import zooserve
 from zoo_runtime.bundling import bundle
 from zoo_store.folders import open_zoo
 from zooserve import Client, Image, Row
@@ -68,41 +64,12 @@ def size_of(folder: Path) -> int:
 
 
 def run(program: Path, zoo: Path) -> tuple[float, int, int]:
-    """Seconds from starting the process to `/readyz`, and its resident bytes then and later."""
-    start = time.perf_counter()
-    with serving(program, zoo) as (server, address):
-        seconds, idle = time.perf_counter() - start, resident(server)
-        with Client(address) as client, ThreadPoolExecutor(CALLERS) as callers:
+    """Seconds until the process is ready, and its resident bytes then and later."""
+    with zooserve(zoo, program=program) as server:
+        idle = resident(server.process)
+        with Client(server.grpc) as client, ThreadPoolExecutor(CALLERS) as callers:
             list(callers.map(lambda seed: ask_each_model(client, seed), range(CALLS)))
-        return seconds, idle, resident(server)
-
-
-@contextmanager
-def serving(program: Path, zoo: Path) -> Iterator[tuple[psutil.Popen, str]]:
-    port, http_port = free_port(), free_port()
-    options = ["--zoo", str(zoo), "--port", str(port), "--http-port", str(http_port)]
-    with psutil.Popen([str(program), "serve", *options], stdout=subprocess.DEVNULL) as server:
-        try:
-            while not is_ready(http_port):
-                if server.poll() is not None:
-                    raise click.ClickException("the server ended before it was ready")
-                time.sleep(0.005)
-            yield server, f"127.0.0.1:{port}"
-        finally:
-            with suppress(psutil.NoSuchProcess):
-                server.terminate()
-
-
-def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return int(listener.getsockname()[1])
-
-
-def is_ready(port: int) -> bool:
-    with suppress(OSError), closing(HTTPConnection("127.0.0.1", port)) as connection:
-        connection.request("GET", "/readyz")
-        return connection.getresponse().status == 200
-    return False
+        return server.seconds_to_ready, idle, resident(server.process)
 
 
 def resident(server: psutil.Process) -> int:

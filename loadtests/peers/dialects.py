@@ -18,8 +18,8 @@ from zooserve.inputs import Batch, Image, Input, Row, TextPair
 from zooserve.tfserving import messages
 from zooserve.tfserving.tensors import encode_tensor
 from zooserve.v1 import inference_pb2 as pb
+from zooserve.wire import PREDICT, PREDICT_STREAM
 
-NATIVE_METHOD = "/zooserve.v1.Inference/Predict"
 OPEN_INFERENCE_METHOD = "/inference.GRPCInferenceService/ModelInfer"
 TF_SERVING_METHOD = "/tensorflow.serving.PredictionService/Predict"
 GRPC_CONNECTIONS = 4
@@ -159,9 +159,9 @@ def _floats(content: bytes) -> Array:
     return np.frombuffer(content, np.float32)
 
 
-NATIVE = Dialect(_write_native, _read_native, NATIVE_METHOD)
-NATIVE_STREAM = Dialect(_write_native, _read_native, f"{NATIVE_METHOD}Stream", streams=True)
-RAY_SERVE = Dialect(_write_native, _read_native, NATIVE_METHOD, routes_by_metadata=True)
+NATIVE = Dialect(_write_native, _read_native, PREDICT)
+NATIVE_STREAM = Dialect(_write_native, _read_native, PREDICT_STREAM, streams=True)
+RAY_SERVE = Dialect(_write_native, _read_native, PREDICT, routes_by_metadata=True)
 OPEN_INFERENCE = Dialect(_write_open_inference, _read_open_inference, OPEN_INFERENCE_METHOD)
 TRITON_STREAM = Dialect(
     _write_open_inference,

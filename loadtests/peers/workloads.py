@@ -147,5 +147,5 @@ WORKLOADS = {
         Workload("text-similarity", "text-similarity", _sentence_pairs, 0.05, blanks),
     )
 }
-# One for each of the four starters.
+# One for each starter but the small one.
 STARTER_WORKLOADS = [workload for workload in WORKLOADS.values() if workload.name == workload.model]

@@ -3,7 +3,6 @@
 This keeps TensorFlow's memory, start-up time and crashes out of the gateway.
 """
 
-import errno
 import os
 import pkgutil
 import queue
@@ -17,7 +16,7 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import Any, Self, TextIO
 
-from zooserve.errors import Internal, ResourceExhausted, Unavailable, ZooserveError
+from zooserve.errors import Internal, Unavailable, ZooserveError, as_full_disk
 
 _EXIT_SECONDS = 30
 
@@ -116,9 +115,7 @@ def _attempt(function: Any, *args: Any) -> Any:
     except ZooserveError as error:
         return error
     except Exception as error:  # another library's exception may not survive pickling
-        if (full := os.strerror(errno.ENOSPC)) in str(error):  # TensorFlow raises no `OSError`
-            return ResourceExhausted(f"cannot write: {full}")
-        return Internal(f"{type(error).__name__}: {error}")
+        return as_full_disk(error) or Internal(f"{type(error).__name__}: {error}")
 
 
 def _construct(target: str, args: tuple[Any, ...]) -> Any:

@@ -4,6 +4,9 @@ Each class carries the name of its canonical gRPC status, from which every proto
 Messages are written for the user and are safe to send to a client.
 """
 
+import errno
+import os
+
 
 class ZooserveError(Exception):
     """The base of the tree; raised as such for a failure that is nobody's known fault."""
@@ -79,6 +82,12 @@ class Internal(ZooserveError):
     """The server is at fault."""
 
     status = "INTERNAL"
+
+
+def as_full_disk(error: Exception) -> ResourceExhausted | None:
+    """TensorFlow and others tell of a full disk only in the text of some exception of their own."""
+    full = os.strerror(errno.ENOSPC)
+    return ResourceExhausted(f"cannot write: {full}") if full in str(error) else None
 
 
 def error_for_status(status: str, message: str) -> ZooserveError:

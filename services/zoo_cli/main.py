@@ -7,7 +7,7 @@ import click
 
 from zoo_cli.edition import IS_LITE, refuse_both_editions
 from zoo_cli.terminal import quieten_libraries
-from zooserve.errors import FailedPrecondition, ZooserveError
+from zooserve.errors import FailedPrecondition, ZooserveError, as_full_disk
 from zooserve.release import VERSION
 
 # Each command's module in `zoo_cli.commands`.
@@ -89,3 +89,7 @@ def main() -> None:
         cli()
     except (ZooserveError, OSError) as error:
         sys.exit(f"Error: {error}")
+    except Exception as error:
+        if full := as_full_disk(error):
+            sys.exit(f"Error: {full}")
+        raise

@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 import grpc
 
 from zoo_gateway.gateway import Gateway
-from zoo_gateway.ports import DRAIN_SECONDS, claim_port, join_address, require_vacant
+from zoo_gateway.ports import DRAIN_SECONDS, claim_port, require_vacant
 from zoo_gateway.protocols import health, native, reflection, steering
 from zoo_gateway.protocols.oip import grpc_api as oip
 from zoo_gateway.protocols.oip.core import OpenInference
@@ -14,6 +14,7 @@ from zoo_gateway.protocols.rpc import service_handlers
 from zoo_gateway.protocols.tfserving import grpc_api as tfserving
 from zoo_gateway.settings import Settings, Tls
 from zoo_gateway.transport import Handler, Server
+from zooserve.addresses import join_address
 from zooserve.errors import FailedPrecondition
 from zooserve.limits import MAX_HEADER_BYTES
 
@@ -84,7 +85,8 @@ def _bind(server: Server, settings: Settings) -> str:
 
     if settings.grpc.port is not None:
         claim_port(host, settings.grpc.port).close()  # gRPC would not say why it cannot bind
-        addresses.append(join_address(host, bind(join_address(host, settings.grpc.port))))
+        port = bind(join_address((host, settings.grpc.port)))
+        addresses.append(join_address((host, port)))
     if settings.grpc.socket_path:
         require_vacant(settings.grpc.socket_path)
         addresses.append(f"unix:{settings.grpc.socket_path}")

@@ -3,15 +3,12 @@
 import os
 import socket
 
+from zooserve.addresses import join_address
 from zooserve.errors import FailedPrecondition
 
 EVERY_INTERFACE = "0.0.0.0"
 # How long calls in flight have to finish when the server stops.
 DRAIN_SECONDS = 20
-
-
-def join_address(host: str, port: int) -> str:
-    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
 
 
 def claim_port(host: str, port: int) -> socket.socket:
@@ -23,7 +20,8 @@ def claim_port(host: str, port: int) -> socket.socket:
         return socket.create_server((host, port), family=family)
     except OSError as error:
         reason = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such host"
-        raise FailedPrecondition(f"cannot listen on {join_address(host, port)}: {reason}") from None
+        address = join_address((host, port))
+        raise FailedPrecondition(f"cannot listen on {address}: {reason}") from None
 
 
 def require_vacant(socket_path: str) -> None:

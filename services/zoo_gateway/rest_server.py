@@ -9,7 +9,7 @@ import uvicorn
 from zoo_gateway.console import console_routes
 from zoo_gateway.gateway import Gateway
 from zoo_gateway.http_parser import BoundedParser
-from zoo_gateway.ports import DRAIN_SECONDS, claim_port, join_address
+from zoo_gateway.ports import DRAIN_SECONDS, claim_port
 from zoo_gateway.protocols.http import Application
 from zoo_gateway.protocols.native_rest.routes import NativeRoutes
 from zoo_gateway.protocols.oip.core import OpenInference
@@ -19,6 +19,7 @@ from zoo_gateway.protocols.operations import OperationsRoutes
 from zoo_gateway.protocols.tfserving.rest_api import TfServingRoutes
 from zoo_gateway.protocols.upload import UploadRoutes
 from zoo_gateway.settings import RestSettings
+from zooserve.addresses import join_address
 
 # Longer than the usual load balancer's, which would otherwise reuse a connection as it closes.
 _KEEP_ALIVE_SECONDS = 75
@@ -61,7 +62,7 @@ async def serve_rest(gateway: Gateway, settings: RestSettings) -> AsyncIterator[
     )
     server = _Server(config)
     listener = claim_port(gateway.settings.host, settings.port)
-    address = join_address(gateway.settings.host, listener.getsockname()[1])
+    address = join_address((gateway.settings.host, listener.getsockname()[1]))
     serving = asyncio.create_task(server.serve([listener]))
     try:
         yield f"{'https' if settings.tls else 'http'}://{address}"

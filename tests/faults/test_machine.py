@@ -56,3 +56,19 @@ def test_with_no_room_nothing_is_half_written(fragile_zoo, tmp_path):
     for command in (("import", zoo / MODEL / "1", "--name", "new"), ("promote", MODEL, 1)):
         assert_one_line(run(NO_ROOM, *command, "--zoo", zoo), "too large")
         assert files() == before
+
+
+@pytest.mark.slow
+def test_training_on_a_full_disk(tmp_path):
+    (zoo := tmp_path / "zoo").mkdir()
+    (table := tmp_path / "pay.csv").write_text(
+        "Years,Salary\n" + "".join(f"{n},{1000 * n + n % 3}\n" for n in range(30))
+    )
+    fill = 'mount -t tmpfs -o size=4k full "$0" && head -c 4096 /dev/zero >"$0/.x" && exec "$@"'
+    on_full_disk = ("unshare", "--map-root-user", "--mount", "sh", "-c", fill, zoo)
+    if run(on_full_disk, "--version").returncode:
+        pytest.skip("this machine cannot mount a file system of its own")
+    result = run(on_full_disk, "train", "salary", "--data", table, "--zoo", zoo)
+    assert result.returncode == 1
+    assert result.stderr.splitlines()[-1] == "Error: cannot write: No space left on device"
+    assert "Traceback" not in result.stderr

@@ -1,4 +1,4 @@
-"""The four starters through a running gateway on Ray, with the cache off."""
+"""The starters through a running gateway on Ray, with the cache off."""
 
 import asyncio
 import base64

@@ -18,6 +18,7 @@ from zoo_runtime.discovery import open_servable
 from zoo_runtime.runner import Runner
 from zooserve.inputs import Batch
 from zooserve.tensors import DEFAULT_SIGNATURE
+from zooserve.wire import PREDICT
 
 PART = "batch"
 _ROWS = 256
@@ -60,9 +61,7 @@ def _milliseconds_by_protocol(server: Server) -> dict[str, float]:
 
         ways: dict[str, Callable[[], object]] = {
             "the engine alone": lambda: runner.run(DEFAULT_SIGNATURE, inputs),
-            "zooserve.v1": rpc(
-                dialects.NATIVE_METHOD, dialects.native_request("mnist", Batch(inputs))
-            ),
+            "zooserve.v1": rpc(PREDICT, dialects.native_request("mnist", Batch(inputs))),
             "TF Serving gRPC": rpc(
                 dialects.TF_SERVING_METHOD, dialects.tf_serving_request("mnist", "pixels", pixels)
             ),

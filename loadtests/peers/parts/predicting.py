@@ -11,12 +11,13 @@ import grpc
 import numpy as np
 
 from peers import contenders
-from peers.dialects import NATIVE_METHOD, native_request
+from peers.dialects import native_request
 from peers.results import Key
 from peers.session import Session
 from peers.workloads import ZOOSERVE, photo_files
 from zooserve.inputs import Batch, Image
 from zooserve.v1 import inference_pb2 as pb
+from zooserve.wire import PREDICT_STREAM
 
 PART = "predicting"
 PHOTOS, ROWS = "a folder of photos", "a CSV of 100,000 rows"
@@ -83,7 +84,7 @@ def _command_rate(address: str, job: _Job) -> float:
 def _streamed_rate(channel: grpc.Channel, job: _Job) -> float:
     """Of a client that is already connected, and has its requests ready."""
     stream: grpc.StreamStreamMultiCallable[bytes, bytes]
-    stream = channel.stream_stream(f"{NATIVE_METHOD}Stream")
+    stream = channel.stream_stream(PREDICT_STREAM)
     start = time.perf_counter()
     replies = list(stream(iter(job.requests)))
     seconds = time.perf_counter() - start

@@ -17,6 +17,7 @@ from zoo_runtime.child import Child
 from zooserve.errors import Unavailable
 
 LOOPBACK = "127.0.0.1"
+_OWN_PROGRAM = Path(sys.executable).with_name("zooserve")
 _POLL_SECONDS = 0.01
 _PATIENCE_SECONDS = 600
 _STOP_SECONDS = 20
@@ -41,12 +42,23 @@ class Server(NamedTuple):
 
 @contextmanager
 def zooserve(
-    zoo: Path | str, *options: str, env: Mapping[str, str] | None = None
+    zoo: Path | str,
+    *options: str,
+    env: Mapping[str, str] | None = None,
+    program: Path = _OWN_PROGRAM,
 ) -> Iterator[Server]:
     """`zooserve serve`, set up by `options` and `env` alone and not by the user's variables."""
     ports = free_port(), free_port()
-    program = str(Path(sys.executable).with_name("zooserve"))
-    command = [program, "serve", "--zoo", str(zoo), "--port", ports[0], "--http-port", ports[1]]
+    command = [
+        str(program),
+        "serve",
+        "--zoo",
+        str(zoo),
+        "--port",
+        ports[0],
+        "--http-port",
+        ports[1],
+    ]
     inherited = {
         name: value
         for name, value in os.environ.items()

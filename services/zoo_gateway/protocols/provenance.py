@@ -4,22 +4,20 @@ from zoo_gateway.answerer import NOT_CACHED, Reply
 from zoo_gateway.loaded import LoadedVersion
 from zoo_gateway.protocols.http import Headers
 from zoo_gateway.transport import Rpc
-
-_CACHE = "zooserve-cache"
-_ANSWERED_BY = "zooserve-answered-by"
+from zooserve.wire import CACHE_HEADER, SITE_HEADER
 
 Pairs = tuple[tuple[str, str], ...]
 
 
 def provenance(reply: Reply) -> Pairs:
-    cache, site = (_CACHE, reply.cache), reply.answerer.site
-    return (cache, (_ANSWERED_BY, site)) if site else (cache,)
+    cache, site = (CACHE_HEADER, reply.cache), reply.answerer.site
+    return (cache, (SITE_HEADER, site)) if site else (cache,)
 
 
 def site_of(loaded: LoadedVersion) -> Pairs:
     """For the calls on examples, which are answered wherever their version is."""
     site = next(iter(loaded.endpoints.values())).site
-    return ((_ANSWERED_BY, site),) if site else ()
+    return ((SITE_HEADER, site),) if site else ()
 
 
 def as_headers(pairs: Pairs) -> Headers:

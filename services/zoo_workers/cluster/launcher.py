@@ -10,6 +10,7 @@ import shutil
 import site
 import sys
 import tempfile
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -60,10 +61,13 @@ class Confinement:
         # Not the user's TMPDIR, which may be too long for the sockets that Ray makes inside it.
         parent = os.environ.get("RAY_TMPDIR", "/tmp")
         self.home = Path(tempfile.mkdtemp(prefix="zooserve-", dir=parent))
-        # Ray probes the cloud metadata addresses unless this file exists; no setting stops it.
-        (self.home / "ray_bootstrap_config.yaml").write_text("{}\n")
         token_file = self.home / "auth_token"
-        token_file.write_text(token or secrets.token_hex(32))
+        with ExitStack() as unless_written:
+            unless_written.enter_context(self)
+            # Ray probes the cloud metadata addresses unless this file exists; no setting stops it.
+            (self.home / "ray_bootstrap_config.yaml").write_text("{}\n")
+            token_file.write_text(token or secrets.token_hex(32))
+            unless_written.pop_all()
         self.driver_settings = NO_REPORTING | {
             # Ray then never looks its address up: it is loopback, unless a node is given another.
             "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",

@@ -6,11 +6,11 @@ own calls block for a minute when it is gone, and then end the process without a
 
 import asyncio
 import os
-import re
 import socket
 import time
 
-from zooserve.errors import InvalidInput, Unavailable
+from zooserve.addresses import split_address
+from zooserve.errors import Unavailable
 
 _PROBE_SECONDS = 1
 _CONNECT_SECONDS = 3
@@ -25,8 +25,7 @@ async def wait_for_head(address: str) -> None:
     """Raises `Unavailable` if nothing listens there. `auto` is for Ray to resolve."""
     if address == "auto":
         return
-    if not re.fullmatch(r"\S+:\d{1,5}", address) or int(address.rpartition(":")[2]) >= 1 << 16:
-        raise InvalidInput(f"a Ray address looks like HOST:6379, not {address!r}")
+    split_address(address, "a Ray address")
     deadline = time.monotonic() + _OPENING_SECONDS
     while error := await _knock(address):
         if time.monotonic() > deadline:
@@ -52,10 +51,9 @@ async def wait_for_loss(head: str, own_node: str, owned: bool) -> str:
 
 
 async def _knock(address: str) -> OSError | None:
-    host, _, port = address.rpartition(":")
     try:
         async with asyncio.timeout(_CONNECT_SECONDS):
-            _, writer = await asyncio.open_connection(host.strip("[]"), int(port))
+            _, writer = await asyncio.open_connection(*split_address(address))
     except OSError as error:
         return error
     writer.close()
