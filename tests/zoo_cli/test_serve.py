@@ -88,7 +88,7 @@ def test_it_joins_a_running_cluster_and_leaves_it_running(zoo, confined_ray):
 async def test_replies_say_which_tier_answered_across_a_restart(zoo):
     async with private_redis() as url:
         for first in ("miss", "redis"):
-            with serve(zoo, "--edge", env={"ZOOSERVE_REDIS": url}) as server:
+            with serve(zoo, "--edge", "--always-redis", env={"ZOOSERVE_REDIS": url}) as server:
                 client = server.wait_until_ready().client()
                 assert "memory, then Redis at" in server.output
                 # Many rows, since a busy machine can make a call give up on a healthy Redis.

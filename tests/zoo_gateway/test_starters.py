@@ -89,7 +89,7 @@ def test_rest_takes_an_image_as_a_body_a_form_or_json(starter_server):
 @pytest.mark.parametrize(
     ("model", "item", "error", "message"),
     [
-        ("minst", Image(PHOTO), NotFound, "the models are: 'cat-dog', 'mnist', 'salary'"),
+        ("minst", Image(PHOTO), NotFound, "the models are: 'cat-dog', 'cat-dog-small', 'mnist'"),
         ("cat-dog", Image(b"plain text"), InvalidInput, "input 'image'.*not an image"),
         ("salary", Image(PHOTO), InvalidInput, "takes a table row, not an image"),
         ("salary", Row({"years": 5}), InvalidInput, "unknown input 'years'.*'YearsExperience'"),
@@ -142,7 +142,7 @@ def test_a_stream_raises_what_its_inputs_raised(client, tmp_path):
 def test_neither_the_gateway_nor_a_replica_loads_tensorflow(starter_server):
     gateway = psutil.Process(starter_server.process.pid)
     tree = [gateway, *starter_server.descendants()]
-    assert sum("ServeReplica" in " ".join(process.cmdline()) for process in tree) == 4
+    assert sum("ServeReplica" in " ".join(process.cmdline()) for process in tree) == 5
     assert not [
         it for process in tree for it in process.memory_maps() if "libtensorflow" in it.path
     ]

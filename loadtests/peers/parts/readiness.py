@@ -1,4 +1,4 @@
-"""With four of the starters: the seconds until ready, and the memory once each has been under load."""
+"""With four starters: the seconds until ready, and the memory once each has been under load."""
 
 from peers import contenders
 from peers.load.generator import Pace
