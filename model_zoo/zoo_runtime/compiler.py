@@ -20,7 +20,9 @@ from zooserve.errors import InvalidInput
 from zooserve.tensors import Tensors, take_rows
 
 _BLOCK_ROWS = 16
-_BLOCK_GAIN = 1.25  # what blocks must gain to be worth a second interpreter's memory
+# What blocks must gain to be worth a second interpreter's memory, unless the copy is small.
+_BLOCK_GAIN = 1.25
+_SMALL_BYTES = 1 << 20
 _TIMING_SECONDS = 0.05
 
 
@@ -118,4 +120,5 @@ def _best_block(copy: Path, inputs: Tensors) -> int:
     if singly.has_free_axis:  # blocks then share the one interpreter, and cost nothing
         return _BLOCK_ROWS if same else 1
     gain = microseconds(lambda: singly.run(block)) / microseconds(lambda: together.run(block))
-    return _BLOCK_ROWS if same and gain > _BLOCK_GAIN else 1
+    needed = 1 if copy.stat().st_size < _SMALL_BYTES else _BLOCK_GAIN
+    return _BLOCK_ROWS if same and gain > needed else 1

@@ -24,6 +24,8 @@ from zooserve.tensors import Tensors, join_rows, take_rows
 
 # Queued work that is worth a hop of its own, rather than waiting for the batch in flight.
 _WORTH_A_HOP_SECONDS = 0.003
+# Work that an idle engine starts on even in mid-burst, so that it runs while the rest is read.
+_WORTH_STARTING_SECONDS = 0.000_3
 _LONGEST_BATCH_SECONDS = 0.04
 _LARGEST_BATCH_BYTES = 16 << 20
 _SWEEP_SECONDS = 0.05
@@ -111,7 +113,9 @@ class Batcher:
             if waiting < _WORTH_A_HOP_SECONDS:
                 if self._in_flight and not self._is_held_up():
                     return
-                if self._bursts.more_is_coming(len(self._queue)):
+                if waiting < _WORTH_STARTING_SECONDS and self._bursts.more_is_coming(
+                    len(self._queue)
+                ):
                     self._dispatch_soon()
                     return
             share = max(waiting / self._cores, _WORTH_A_HOP_SECONDS)

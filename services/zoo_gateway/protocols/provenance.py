@@ -1,5 +1,7 @@
 """Where an answer came from, for the protocols whose messages have no field for it."""
 
+import functools
+
 from zoo_gateway.answerer import NOT_CACHED, Reply
 from zoo_gateway.loaded import LoadedVersion
 from zoo_gateway.protocols.http import Headers
@@ -20,8 +22,9 @@ def site_of(loaded: LoadedVersion) -> Pairs:
     return ((SITE_HEADER, site),) if site else ()
 
 
+@functools.lru_cache
 def as_headers(pairs: Pairs) -> Headers:
-    return [(name.encode(), value.encode()) for name, value in pairs]
+    return tuple((name.encode(), value.encode()) for name, value in pairs)
 
 
 def provenance_headers(reply: Reply) -> Headers:

@@ -17,6 +17,7 @@ from zooserve.open_inference import datatype_of, decode_raw, dtype_of, encode_ra
 from zooserve.tensors import Array, dtype_name
 
 _JSON_LENGTH = b"inference-header-content-length"
+_PREAMBLE_BYTES = 1024
 _BINARY_ONLY = ("FP16", "BF16")
 
 
@@ -143,11 +144,19 @@ def _split(request: Request) -> tuple[_Infer, memoryview]:
     declared = request.headers.get(_JSON_LENGTH, b"%d" % len(body))
     if not declared.isdigit() or len(declared) > 18 or (length := int(declared)) > len(body):
         raise InvalidInput("Inference-Header-Content-Length must be a length within the body")
+    is_preamble = length < len(body) and length <= _PREAMBLE_BYTES
+    return (_parse_preamble if is_preamble else _parse)(body[:length]), memoryview(body)[length:]
+
+
+def _parse(text: bytes) -> _Infer:
     try:
-        asked = msgspec.convert(json_tensors.parse_object(body[:length]), _Infer)
+        return msgspec.convert(json_tensors.parse_object(text), _Infer)
     except (msgspec.ValidationError, UnicodeError) as error:
         raise InvalidInput(f"not an inference request: {error}") from None
-    return asked, memoryview(body)[length:]
+
+
+# Before binary tensors, a client sends the same few bytes every time.
+_parse_preamble = functools.lru_cache(256)(_parse)
 
 
 def _decode_inputs(inputs: list[_Input], binary: memoryview) -> list[tuple[str, Array]]:
