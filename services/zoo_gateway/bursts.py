@@ -9,7 +9,7 @@ from time import perf_counter
 # A burst is over after a silence of this much for each call in it, so light load hardly waits.
 _SILENCE_PER_CALL_SECONDS = 0.000_06
 _LONGEST_SILENCE_SECONDS = 0.000_5
-_LONGEST_HOLD_SECONDS = 0.005
+_LONGEST_HOLD_SECONDS = 0.001
 # Calls that run as fast as they are handed over never meet in the queue, so a run of lone calls
 # in quick succession is now and then held as if it were a burst of this size.
 _TRIAL_CALLS = 4

@@ -41,7 +41,7 @@ def test_a_lone_call_is_never_held(clock):
 
 
 def test_calls_back_to_back_come_to_share_batches_of_bounded_length(clock):
-    assert batch_sizes(clock, gap_us=110, calls=1000)[-5:] == [46] * 5
+    assert batch_sizes(clock, gap_us=110, calls=1000)[-5:] == [10] * 5
 
 
 def test_moderate_load_does_not_snowball(clock):

@@ -1,12 +1,12 @@
 """What the cache costs when it never hits, and what it gives when it always does."""
 
 import math
+from collections.abc import Sequence
 from contextlib import ExitStack
 from statistics import fmean
 
 from peers import contenders
 from peers.contenders import Server
-from peers.load.figures import Figures
 from peers.load.generator import Pace
 from peers.results import Key
 from peers.session import Session
@@ -48,7 +48,7 @@ def _misses(session: Session, servers: dict[str, Server]) -> None:
         targets = {cache: server.target(workload.name) for cache, server in servers.items()}
         for cache in [*servers, *reversed(servers)] * session.repeats:
             found = servers[cache].measure(targets[cache], pace)
-            hits = _share(found, (*TIERS, "shared"))
+            hits = _share(found.replies, (*TIERS, "shared"))
             session.record(key(workload.name, cache), found, hit_share=hits)
 
 
@@ -58,9 +58,10 @@ def _hits(session: Session, server: Server, tier: str, least_distinct: int) -> N
     stamps = math.ceil(least_distinct / photos) * photos  # so each always meets the same photo
     for _ in range(session.repeats):
         found = server.measure(target, Pace(session.seconds, stamps=stamps))
-        session.record(key("cat-dog", tier), found, hit_share=_share(found, (tier,)))
+        after_filling = found.replies[stamps:]
+        session.record(key("cat-dog", tier), found, hit_share=_share(after_filling, (tier,)))
 
 
-def _share(found: Figures, sources: tuple[str, ...]) -> float:
+def _share(replies: Sequence[bytes], sources: tuple[str, ...]) -> float:
     """Of the replies that say they came from one of these."""
-    return fmean(pb.PredictResponse.FromString(reply).cache in sources for reply in found.replies)
+    return fmean(pb.PredictResponse.FromString(reply).cache in sources for reply in replies)
