@@ -21,24 +21,26 @@ from zooserve.tensors import DEFAULT_SIGNATURE
 from zooserve.wire import PREDICT
 
 PART = "batch"
-_ROWS = 256
-_REPEATS = 60
+# Round trips for each number of rows.
+_REPEATS = {256: 60, 2560: 9}
 
 
 def run(session: Session) -> None:
     for name in session.chosen(contenders.OURS):
         with session.attempt(PART, name), contenders.zooserve(*contenders.OURS[name]) as server:
-            for way, spent in _milliseconds_by_protocol(server.running).items():
-                session.record(Key(PART, name, f"{_ROWS} rows, {way}"), {"p50_ms": spent})
+            for rows in _REPEATS:
+                for way, spent in _milliseconds_by_protocol(server.running, rows).items():
+                    session.record(Key(PART, name, f"{rows:,} rows, {way}"), {"p50_ms": spent})
 
 
 def estimate(session: Session) -> float:
-    return len(session.chosen(contenders.OURS)) * 9
+    return len(session.chosen(contenders.OURS)) * 20
 
 
-def _milliseconds_by_protocol(server: Server) -> dict[str, float]:
+def _milliseconds_by_protocol(server: Server, rows: int) -> dict[str, float]:
     """Median round trips. Requests are serialized beforehand, so no client's cost is counted."""
-    pixels = np.concatenate([row for row, _ in WORKLOADS["mnist"].samples[:_ROWS]])
+    digits = np.concatenate([row for row, _ in WORKLOADS["mnist"].samples])
+    pixels = np.resize(digits, (rows, *digits.shape[1:]))
     inputs = {"pixels": pixels}
     runner = Runner(open_servable(STARTERS.version("mnist")))
     connection = http.client.HTTPConnection(server.rest)
@@ -78,7 +80,7 @@ def _milliseconds_by_protocol(server: Server) -> dict[str, float]:
                 {},
             ),
         }
-        rounds = [[_milliseconds(way) for way in ways.values()] for _ in range(_REPEATS)]
+        rounds = [[_milliseconds(way) for way in ways.values()] for _ in range(_REPEATS[rows])]
     return dict(zip(ways, map(statistics.median, zip(*rounds, strict=True)), strict=True))
 
 

@@ -2,12 +2,15 @@
 
 import base64
 import json
+from contextlib import suppress
 from itertools import chain
 from typing import Any
 
+import msgspec
 import numpy as np
 import orjson
 
+from zoo_gateway.protocols.json_blocks import Block, read_block
 from zooserve.buffers import string_count
 from zooserve.errors import InvalidInput
 from zooserve.limits import MAX_JSON_DEPTH, MAX_RANK
@@ -21,6 +24,9 @@ _ALLOWED: dict[str, tuple[set[type], str]] = {
     "O": ({str, dict}, 'strings or {"b64": ...}'),
 }
 _NON_FINITE = {"nan": b"NaN", "inf": b"Infinity", "-inf": b"-Infinity"}
+_WORTH_BLOCKS_BYTES = 1024
+
+_read_fields = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 
 
 def parse_object(body: bytes) -> dict[str, Any]:
@@ -40,8 +46,28 @@ def parse_object(body: bytes) -> dict[str, Any]:
     return value
 
 
+def parse_tensors(body: bytes, *names: str) -> dict[str, Any]:
+    """`parse_object`, but the fields named, or their own fields, may each come as a `Block`."""
+    if len(body) >= _WORTH_BLOCKS_BYTES:
+        with suppress(ValueError, RecursionError):  # `parse_object` then reads it, or says why not
+            return {
+                name: _blocks(bytes(raw)) if name in names else orjson.loads(bytes(raw))
+                for name, raw in _read_fields(body).items()
+            }
+    return parse_object(body)
+
+
+def _blocks(text: bytes) -> Any:
+    if not text.startswith(b"{"):
+        return read_block(text) or orjson.loads(text)
+    columns = {name: bytes(raw) for name, raw in _read_fields(text).items()}
+    return {name: read_block(it) or orjson.loads(it) for name, it in columns.items()}
+
+
 def flatten(value: Any) -> tuple[list[Any], list[int]]:
     """The elements of nested lists, and their shape."""
+    if type(value) is Block:
+        return value
     elements = [value]
     shape: list[int] = []
     while elements and type(elements[0]) is list:

@@ -5,6 +5,7 @@ from typing import Any
 from zoo_gateway import validation
 from zoo_gateway.answerer import Answerer
 from zoo_gateway.protocols import json_tensors
+from zoo_gateway.protocols.json_blocks import Block
 from zooserve.buffers import blame
 from zooserve.descriptors import Message
 from zooserve.errors import InvalidInput, Unimplemented, ZooserveError
@@ -14,9 +15,9 @@ _NO_JSON_FORM = {"float16", "bfloat16", "uint16", "complex64", "complex128"}
 
 
 def read_rows(instances: Any, endpoint: Answerer) -> Tensors:
-    if type(instances) is not list or not instances:
+    if type(instances) not in (list, Block) or not instances:
         raise InvalidInput("'instances' must be a list with at least one item")
-    if endpoint.signature.inputs and _is_named(instances[0]):
+    if endpoint.signature.inputs and type(instances) is list and _is_named(instances[0]):
         names = instances[0].keys()
         validation.check_names(endpoint.signature, names)
         if not all(type(item) is dict and item.keys() == names for item in instances):

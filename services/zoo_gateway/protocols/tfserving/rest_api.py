@@ -11,7 +11,7 @@ from zoo_gateway.access import Need
 from zoo_gateway.catalog import Catalog
 from zoo_gateway.loaded import LoadedVersion
 from zoo_gateway.protocols.http import Request, Response, Route, json_response
-from zoo_gateway.protocols.json_tensors import from_tensor, parse_object
+from zoo_gateway.protocols.json_tensors import from_tensor, parse_object, parse_tensors
 from zoo_gateway.protocols.provenance import as_headers, provenance_headers, site_of
 from zoo_gateway.protocols.tfserving import inference, json_forms, status
 from zooserve.descriptors import POOL, Message
@@ -57,7 +57,7 @@ class TfServingRoutes:
         return json_response(reply)
 
     async def _predict(self, request: Request) -> Response:
-        body = parse_object(request.body)
+        body = parse_tensors(request.body, "instances", "inputs")
         loaded = find_version(self._catalog, request)
         endpoint = inference.predict_endpoint(loaded, _signature_name(body))
         if ("instances" in body) == ("inputs" in body):
