@@ -17,6 +17,7 @@ from peers.parts import (
     caching,
     imported,
     large_batch,
+    overheads,
     predicting,
     pressure,
     readiness,
@@ -32,7 +33,7 @@ from peers.workloads import FOLDER, STARTERS, WORKLOADS, ZOOSERVE
 _PARTS = {
     part.PART: part
     for part in (
-        *(throughput, pressure, caching, readiness, predicting),
+        *(throughput, pressure, caching, overheads, readiness, predicting),
         *(imported, large_batch, swapping, soak),
     )
 }

@@ -14,6 +14,7 @@ _HEADINGS = {
     "server_rate": "The server's own rate",
     "p50_ms": "p50, ms",
     "p99_ms": "p99, ms",
+    "added_ms": "Added, ms",
     "server_us": "Server CPU, µs a call",
     "generator_cores": "Generator, share of a core",
     "hit_share": "Hits",
@@ -28,7 +29,7 @@ _HEADINGS = {
     "failed": "Failed or refused",
 }
 _SHARES = ("generator_cores", "hit_share")
-_WITH_RANGE = ("rate", "server_rate", "p50_ms", "server_us", "seconds_to_ready", "mb")
+_WITH_RANGE = ("rate", "server_rate", "p50_ms", "added_ms", "server_us", "seconds_to_ready", "mb")
 
 
 def markdown(results: Results, parts: Iterable[str]) -> str:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from peers import contenders
 from peers.contenders import COMPILED, GRPC, HTTP, PEERS, STREAM
-from peers.parts import caching, predicting, pressure, readiness, soak, throughput
+from peers.parts import caching, overheads, predicting, pressure, readiness, soak, throughput
 from peers.parts.throughput import Case
 from peers.results import Key, Results
 from peers.workloads import STARTER_WORKLOADS
@@ -39,7 +39,7 @@ class Row(NamedTuple):
 
 
 def rows(results: Results) -> list[Row]:
-    groups = (_rates, _lone_calls, _pressure, _caching, _the_rest)
+    groups = (_rates, _lone_calls, _pressure, _caching, _overheads, _the_rest)
     return [row for group in groups for row in group(results)]
 
 
@@ -105,6 +105,14 @@ def _caching(results: Results) -> Iterator[Row]:
         did_hit = results.median(key, "hit_share") >= _LEAST_HIT_SHARE
         rate = results.median(key) if did_hit else math.nan
         yield Row(key.case, rate, "cache off", uncached, "calls/s", least=least)
+
+
+def _overheads(results: Results) -> Iterator[Row]:
+    counting = results.median(overheads.METRICS, "server_us")
+    cheapest = results.median(_key("zooserve", Case("salary", GRPC)), "server_us")
+    yield Row("metrics", counting, "a salary call", cheapest, "µs of CPU", most=0.05)
+    for key in map(overheads.key, overheads.REDIS_FAULTS):
+        yield Row(f"{key.case}: added", results.median(key, "added_ms"), "5 ms", 5, "ms", most=1)
 
 
 def _the_rest(results: Results) -> Iterator[Row]:

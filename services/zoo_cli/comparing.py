@@ -57,6 +57,8 @@ def run_comparison(plan: Plan) -> None:
     plan.out.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix="zooserve-") as scratch:
         zoo, spare = open_zoo(plan.location), Zoo(Path(scratch))
+        if plan.location:
+            zoo.models()  # fails if the zoo is not there, rather than compare the starters
         edge, cloud_model, labels = _edge(plan, zoo, spare)
         photos = _photos(plan.data, labels, plan.photos) if plan.data else None
         cloud = (
