@@ -105,11 +105,12 @@ def test_killed_outright_it_leaves_no_process(zoo, data, tmp_path, confined_ray)
     [
         (("large",), "large has no counterpart in the cloud"),
         (("absent",), "has no live version of absent"),
+        (("--zoo", "no-such-folder"), "there is no zoo at"),
         (("small", "--cloud-address", "nowhere"), "is not HOST:PORT"),
     ],
 )
 def test_mistakes_are_named(zoo, tmp_path, arguments, words):
-    result = zooserve("compare", *arguments, "--zoo", zoo, "--out", tmp_path)
+    result = zooserve("compare", "--zoo", zoo, "--out", tmp_path, *arguments)
     assert result.returncode != 0
     assert words in result.stderr
     assert "Traceback" not in result.stderr
