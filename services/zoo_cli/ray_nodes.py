@@ -5,6 +5,7 @@ import ipaddress
 import os
 import shutil
 import socket
+import sys
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager, closing, suppress
 
@@ -65,7 +66,10 @@ async def _running(
     """On exit it is asked to stop, and has its node for as long as it takes to drain."""
     # In a session of its own, or Ctrl-C would signal it twice and cut its drain short.
     process = await asyncio.create_subprocess_exec(
-        *command, env={**os.environ, **settings}, start_new_session=True
+        *command,
+        env={**os.environ, **settings},
+        stderr=sys.stderr,  # what it would inherit is the sink for libraries' noise
+        start_new_session=True,
     )
     try:
         yield process

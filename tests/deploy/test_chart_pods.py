@@ -47,8 +47,8 @@ def test_a_ray_cluster_serves_what_a_job_trains_into_a_bucket(machine, images, c
     # Kubernetes starts them in no order.
     training, head, gateway, cache = map(release.start, ["train", "ray-head", "gateway", "redis"])
     gateway.wait_until(lambda: "Waiting for a node that offers CPUs" in gateway.output)
+    training.finish()  # on an empty bucket the gateway ends, and here nothing starts it again
     worker = release.start("ray-worker-cpu")
-    training.finish()
     wait_until_ready(head, worker, gateway, cache)
 
     # What the operator's init container asks before it lets a worker start.

@@ -81,4 +81,4 @@ def test_a_wrong_address_is_one_clear_line(tmp_path, port):
         result = zooserve("serve", *options, env=confinement.driver_settings)
     assert result.returncode == 1
     [line] = result.stderr.splitlines()
-    assert ("Connection refused" if port == "closed" else "HOST:6379") in line
+    assert ("Connection refused" if port == "closed" else "HOST:PORT") in line

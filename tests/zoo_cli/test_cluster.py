@@ -167,6 +167,8 @@ def test_a_replica_fetches_a_remote_version_for_itself(starter_zoo, tmp_path, co
             client = server.wait_until_ready().client()
             assert client.predict("salary", Row({"YearsExperience": 5})).result > 0
             [replica] = actors(cluster, "ServeReplica:salary")
-            mapped = [it.path for it in replica.memory_maps() if it.path.endswith(".tflite")]
-            assert mapped
-            assert not any(path.startswith(own_cache["ZOOSERVE_HOME"]) for path in mapped)
+            # Its successor cannot then be reading the gateway's copy.
+            [copy] = (tmp_path / "gateway").rglob("*.tflite")
+            copy.unlink()
+            replica.kill()
+            assert client.predict("salary", Row({"YearsExperience": 5})).result > 0

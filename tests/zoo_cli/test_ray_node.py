@@ -83,10 +83,11 @@ def test_a_worker_with_another_token_is_refused(head):
 
 @pytest.mark.slow
 def test_a_failed_command_ends_its_node(head):
-    script = "import os; print(os.environ['ZOOSERVE_RAY_ADDRESS'], 'given'); exit(3)"
+    script = "import os; print(os.environ['ZOOSERVE_RAY_ADDRESS'], 'given'); exit('why')"
     result = zooserve(*worker(head, sys.executable, "-c", script), env=TOKEN)
     assert f"{address_of(head)} given" in result.stdout
-    assert result.returncode == 1 and "ended with exit code 3" in result.stderr
+    assert result.returncode == 1 and "ended with exit code 1" in result.stderr
+    assert "why\n" in result.stderr
 
 
 @pytest.mark.slow
