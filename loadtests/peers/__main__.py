@@ -5,6 +5,7 @@ every interface, they belong in a network namespace that has nothing else.
 """
 
 import os
+import shutil
 import subprocess
 from pathlib import Path
 from typing import Any
@@ -65,6 +66,8 @@ def prepare(data: Path) -> None:
         environments.prepare(name)
     if not all(STARTERS.versions(workload.model) for workload in WORKLOADS.values()):
         subprocess.run([ZOOSERVE, "init", "--zoo", str(STARTERS)], check=True)
+    for model in set(STARTERS.models()) - {workload.model for workload in WORKLOADS.values()}:
+        shutil.rmtree(STARTERS.root / model)  # no peer is given it
     exports.prepare()
     for workload in WORKLOADS.values():
         workload.prepare(data)

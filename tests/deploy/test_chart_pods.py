@@ -52,7 +52,10 @@ def test_a_ray_cluster_serves_what_a_job_trains_into_a_bucket(machine, images, c
     wait_until_ready(head, worker, gateway, cache)
 
     # What the operator's init container asks before it lets a worker start.
-    asked = worker.execute("ray", "health-check", "--address", "zooserve-head-svc:6379")
+    # Here the head is on loopback, which Ray would swap for this machine's outward address.
+    on_loopback = ("env", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER=0")
+    check = ("ray", "health-check", "--address", "zooserve-head-svc:6379")
+    asked = worker.execute(*on_loopback, *check)
     assert asked.returncode == 0, asked.stderr
     gateway.wait_until(lambda: f"Redis at {cache.address(6379)}" in gateway.output)
     load = release.start("loadtest").finish().output
