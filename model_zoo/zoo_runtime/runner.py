@@ -10,7 +10,7 @@ import numpy as np
 from zoo_runtime.engines.litert import LiteRtEngine
 from zoo_runtime.servable import Servable
 from zoo_store.steps.image import ImageStep
-from zooserve.errors import InvalidInput
+from zooserve.errors import InvalidInput, Unavailable
 from zooserve.tensors import DEFAULT_SIGNATURE, Tensors
 
 # The engines treat NaN and overflow differently, so a user's own model leaves them to TensorFlow.
@@ -52,6 +52,7 @@ class Runner:
         self._start_tensorflow = start_tensorflow
         self._starting = threading.Lock()
         self._reference: Reference | None = None
+        self._is_closed = False
         open_copy = functools.cache(LiteRtEngine)  # signatures with one graph share a copy
         self._copies = {
             name: open_copy(
@@ -62,6 +63,14 @@ class Runner:
         }
         if len(self._copies) < len(servable.manifest.signatures):
             self._tensorflow()
+
+    @property
+    def compiled_bytes(self) -> int:
+        return sum(copy.file_bytes for copy in set(self._copies.values()))
+
+    def close(self) -> None:
+        """Give the copies' memory back now, whatever still refers to this."""
+        self._is_closed, self._copies = True, {}
 
     def run(self, signature: str, inputs: Tensors, outputs: tuple[str, ...] = ()) -> Tensors:
         """Compute at least the named outputs; all of them if none is named."""
@@ -80,9 +89,10 @@ class Runner:
 
     def run_compiled(self, signature: str, inputs: Tensors) -> Tensors | None:
         """The compiled copy's answer, or `None` if these inputs are not for it."""
-        if signature not in self._copies or not self._suits_copy(signature, inputs):
+        copy = self._copies.get(signature)
+        if copy is None or not self._suits_copy(signature, inputs):
             return None
-        outputs = self._copies[signature].run(self._scale_pixels(signature, inputs))
+        outputs = copy.run(self._scale_pixels(signature, inputs))
         return outputs if self._servable.manifest.task or _are_tame(outputs, np.inf) else None
 
     def _suits_copy(self, signature: str, inputs: Tensors) -> bool:
@@ -108,6 +118,8 @@ class Runner:
         return {name: scaled.astype(wanted, copy=False)}
 
     def _tensorflow(self) -> Reference:
+        if self._is_closed:
+            raise Unavailable(f"{self._servable.version} has been unloaded")
         if self._servable.copies_only:
             raise InvalidInput(
                 f"{self._servable.version} has only its compiled copy here, which cannot take "

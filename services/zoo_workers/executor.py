@@ -12,6 +12,8 @@ from zooserve.tensors import Tensors
 
 # Below this, handing a batch to a thread and fighting it for the GIL costs more than it frees.
 _INLINE_SECONDS = 0.002
+# The loop would need an interpreter of its own, and stand still while a large one is made.
+_INLINE_BYTES = 2 << 20
 
 
 class Executor:
@@ -20,18 +22,20 @@ class Executor:
     def __init__(self, runner: Runner) -> None:
         self.lanes = core_count()
         self._runner = runner
+        self._inline_seconds = _INLINE_SECONDS if runner.compiled_bytes < _INLINE_BYTES else 0
         self._threads = ThreadPoolExecutor(self.lanes, "engine")
 
     async def run(
         self, calls: list[Call], expected_seconds: float, wanted: Wanted = lambda: True
     ) -> Results:
-        if expected_seconds < _INLINE_SECONDS and (results := self._run_compiled(calls)):
+        if expected_seconds < self._inline_seconds and (results := self._run_compiled(calls)):
             return results
         loop = asyncio.get_running_loop()
         return await loop.run_in_executor(self._threads, self._run_if_wanted, calls, wanted)
 
     async def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)
+        self._runner.close()
 
     def _run_compiled(self, calls: list[Call]) -> Results | None:
         """Only a compiled copy's time is sure enough to spend on the loop.

@@ -27,7 +27,8 @@ class LiteRtEngine:
     """
 
     def __init__(self, path: Path, block_rows: int | None) -> None:
-        is_large = path.stat().st_size >= _MAPPED_FROM_BYTES
+        self.file_bytes = path.stat().st_size
+        is_large = self.file_bytes >= _MAPPED_FROM_BYTES
         self._model = (
             {"model_path": str(path)} if is_large else {"model_content": path.read_bytes()}
         )
