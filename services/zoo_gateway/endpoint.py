@@ -69,6 +69,9 @@ class Endpoint:
             keys = KeyMaker(self._servable, self.name, self._runs)
             self._lookups = Lookups(cache, keys, self._cost, meter)
 
+    def stop_serving(self) -> None:
+        self._lookups = None
+
     @property
     def cache_tiers(self) -> list[str]:
         return self._lookups.tiers if self._lookups else []

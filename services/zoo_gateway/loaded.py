@@ -83,4 +83,8 @@ class LoadedVersion:
             await asyncio.sleep(_DRAIN_POLL_SECONDS)
             if not any(endpoint.calls_in_flight for endpoint in self.own_endpoints.values()):
                 break
+        # Cycles are seldom collected here, and these would keep a pipeline and its tokenizer.
+        for endpoint in self.own_endpoints.values():
+            endpoint.stop_serving()
+        self.endpoints = self.own_endpoints = {}
         await self.resources.aclose()

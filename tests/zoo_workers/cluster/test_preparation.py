@@ -15,6 +15,8 @@ from zooserve.tensors import DEFAULT_SIGNATURE
 
 
 class RecordingRunner:
+    compiled_bytes = 0
+
     def __init__(self):
         self.signatures = []
 
