@@ -47,8 +47,6 @@ class Account(Generic[Source]):
         """What to tell the caller, and the request id under which the log has it."""
         call_id = request_id(self._read_id(source))
         error = public_error(fault, call_id)
-        # Its frames hold the request, and would keep it until the next collection of cycles.
-        fault.__traceback__ = None
         self._count_failure(error.status, model, start, call_id)
         return error, call_id
 

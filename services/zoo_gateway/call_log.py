@@ -29,9 +29,13 @@ def request_id(given: str | bytes | None) -> str:
 def public_error(fault: Exception, call_id: str) -> ZooserveError:
     """What a client is told. An unexpected exception is for the log alone."""
     if isinstance(fault, ZooserveError):
-        return fault
-    logger.error("A call failed unexpectedly", exc_info=fault, extra={"request_id": call_id})
-    return Internal(f"the server failed; its log says where, under the request id {call_id}")
+        error = fault
+    else:
+        logger.error("A call failed unexpectedly", exc_info=fault, extra={"request_id": call_id})
+        error = Internal(f"the server failed; its log says where, under the request id {call_id}")
+    # Its frames hold the request, and would keep it until the next collection of cycles.
+    fault.__traceback__ = None
+    return error
 
 
 class CallLog:

@@ -51,7 +51,7 @@ class Courier:
             groups, (outcomes, seconds) = await self._run(groups, expected_seconds)
         finally:
             quarantine.batches_away -= 1
-        clean = groups is whole or groups == whole
+        clean = groups == whole
         again: Groups = []
         for members, outcome in zip(groups, outcomes, strict=True):
             if isinstance(outcome, ZooserveError):

@@ -43,7 +43,7 @@ class Single:
         try:
             self._rpc.finish(await self._answer(request, self._rpc))
         except Exception as fault:
-            _fail(self._rpc, fault)
+            self._rpc.fail(public_error(fault, request_id(None)))
         finally:
             self._answering = None
 
@@ -100,7 +100,7 @@ class Stream:
         elif not (oldest := window[0][0]).done():
             oldest.add_done_callback(self._reply)
         elif isinstance(fault := oldest.exception(), Exception):
-            _fail(self._rpc, fault)
+            self._rpc.fail(public_error(fault, request_id(None)))
             self._over()
         else:
             self._bytes -= window.popleft()[1]
@@ -114,9 +114,3 @@ class Stream:
         self._rpc.release()
         while self._window:
             self._window.pop()[0].cancel()
-
-
-def _fail(rpc: Rpc, fault: Exception) -> None:
-    rpc.fail(public_error(fault, request_id(None)))
-    # Its frames hold the request, and would keep it until the next collection of cycles.
-    fault.__traceback__ = None
