@@ -9,7 +9,6 @@ import io
 import json
 import os
 import random
-import shutil
 import socket
 
 import grpc
@@ -33,11 +32,9 @@ FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF")
 
 @pytest.fixture(scope="module")
 def target(zoo, tmp_path_factory):
-    folder = calls.salary_zoo(tmp_path_factory.mktemp("fuzzed"), "salary")
-    for model in ("linear", "half_plus_two", "colours"):
-        shutil.copytree(zoo / model, folder / model, copy_function=shutil.copyfile)
-    for path in folder.rglob("*"):
-        path.chmod(0o755)
+    folder = calls.salary_zoo_with(
+        tmp_path_factory.mktemp("fuzzed"), zoo, "linear", "half_plus_two", "colours"
+    )
     with serve(folder, "--edge") as server:
         yield server.wait_until_ready()
 

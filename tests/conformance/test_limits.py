@@ -3,7 +3,6 @@
 import gzip
 import io
 import re
-import shutil
 import socket
 import struct
 import sys
@@ -35,11 +34,9 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="peak memory is 
 
 @pytest.fixture(scope="module")
 def target(zoo, tmp_path_factory):
-    folder = calls.salary_zoo(tmp_path_factory.mktemp("limited"), "salary")
-    for model in ("half_plus_two", "colours"):
-        shutil.copytree(zoo / model, folder / model, copy_function=shutil.copyfile)
-    for path in folder.rglob("*"):
-        path.chmod(0o755)
+    folder = calls.salary_zoo_with(
+        tmp_path_factory.mktemp("limited"), zoo, "half_plus_two", "colours"
+    )
     with serve(folder, "--edge") as server:
         yield server.wait_until_ready()
 

@@ -89,3 +89,13 @@ def call(channel, method, request, key=None, **options):
     if failure := getattr(response, "error_message", ""):
         return "FAILED_IN_STREAM", failure
     return "OK", str(response)
+
+
+def salary_zoo_with(folder, source, *models):
+    """`salary`, and writable copies of these models of the zoo `source`."""
+    folder = salary_zoo(folder, "salary")
+    for model in models:
+        shutil.copytree(source / model, folder / model, copy_function=shutil.copyfile)
+    for path in folder.rglob("*"):
+        path.chmod(0o755)
+    return folder

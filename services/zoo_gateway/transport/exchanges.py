@@ -1,6 +1,7 @@
 """The two shapes of a call: one request, or a stream of them that are answered in order."""
 
 import asyncio
+from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Coroutine
 from contextvars import Context
@@ -18,20 +19,30 @@ _WINDOW_CALLS = 256
 _WINDOW_BYTES = 32 << 20
 
 
-class Single:
-    __slots__ = ("_answer", "_answering", "_context", "_is_over", "_loop", "_rpc")
-
+class _Exchange(ABC):
     def __init__(
         self, rpc: Rpc, answer: Answer, context: Context, loop: asyncio.AbstractEventLoop
     ) -> None:
         self._rpc = rpc
-        self._context = context
         self._answer = answer
+        self._context = context
         self._loop = loop
-        self._answering: asyncio.Task[None] | None = None
         self._is_over = False
-        rpc.receive(self._received)
-        rpc.when_over(self._over)
+
+    def begin(self) -> None:
+        self._rpc.receive(self._received)
+        self._rpc.when_over(self._over)
+
+    @abstractmethod
+    def _received(self, event: object) -> None: ...
+
+    def _over(self, _: object = None) -> None:
+        self._is_over = True
+        self._rpc.release()
+
+
+class Single(_Exchange):
+    _answering: asyncio.Task[None] | None = None
 
     def _received(self, event: object) -> None:
         if (request := message_in(event)) is None:
@@ -47,29 +58,23 @@ class Single:
         finally:
             self._answering = None
 
-    def _over(self, _: object) -> None:
-        self._is_over = True
-        self._rpc.release()
+    def _over(self, _: object = None) -> None:
+        super()._over()
         if self._answering:
             self._answering.cancel()
             self._answering = None
 
 
-class Stream:
+class Stream(_Exchange):
     """Its requests are answered side by side, so that they batch."""
 
     def __init__(
         self, rpc: Rpc, answer: Answer, context: Context, loop: asyncio.AbstractEventLoop
     ) -> None:
-        self._rpc = rpc
-        self._context = context
-        self._answer = answer
-        self._loop = loop
+        super().__init__(rpc, answer, context, loop)
         self._window: deque[tuple[asyncio.Task[bytes], int]] = deque()
         self._bytes = 0
-        self._is_paused = self._is_replying = self._has_all = self._is_over = False
-        rpc.receive(self._received)
-        rpc.when_over(self._over)
+        self._is_paused = self._is_replying = self._has_all = False
 
     def _received(self, event: object) -> None:
         if self._is_over:
@@ -110,7 +115,6 @@ class Stream:
                 self._read_on()
 
     def _over(self, _: object = None) -> None:
-        self._is_over = True
-        self._rpc.release()
+        super()._over()
         while self._window:
             self._window.pop()[0].cancel()

@@ -76,4 +76,6 @@ class Server:
             rpc.fail(error)
             rpc.when_over(lambda _: None)
         else:
-            (Stream if handler.streams else Single)(rpc, handler.answer, context, self._loop)
+            (Stream if handler.streams else Single)(
+                rpc, handler.answer, context, self._loop
+            ).begin()
